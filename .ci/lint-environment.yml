@@ -1,0 +1,11 @@
+# What scripts/lint installs into .deps/lint.
+name: isotach-lint
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang-format=22.1.0
+  - clang-tools=22.1.0
+  - clang=22.1.0
+  - ruff=0.16.9
+  - shellcheck

@@ -1,0 +1,17 @@
+# How isotach's own targets are compiled. None of it reaches a project that links the library.
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+add_compile_options(
+  -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
+  # Designated initialisers leave the other members zero on purpose.
+  -Wno-missing-field-initializers
+  $<$<BOOL:${ISOTACH_WERROR}>:-Werror>)
+
+if(ISOTACH_SANITIZE)
+  add_compile_options(-fsanitize=${ISOTACH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${ISOTACH_SANITIZE})
+endif()

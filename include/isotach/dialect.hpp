@@ -1,0 +1,8 @@
+#pragma once
+
+namespace isotach {
+
+/// A language that kernels are printed in.
+enum class Dialect { cuda, glsl, wgsl };
+
+}  // namespace isotach

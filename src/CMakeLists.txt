@@ -1,0 +1,45 @@
+# One folder a layer, lowest first. Each includes only those before it: tests/test_layers.py.
+set(layers base ir dsl emit runtime backends kernels measure api)
+
+list(TRANSFORM layers APPEND /*.cpp OUTPUT_VARIABLE patterns)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+foreach(backend vulkan webgpu)
+  string(TOUPPER "ISOTACH_HAS_${backend}" is_built)
+  list(FILTER sources EXCLUDE REGEX "/backends/${backend}/absent.cpp$")
+  if(NOT ${is_built})
+    list(FILTER sources EXCLUDE REGEX "/backends/${backend}/[a-z_]+.cpp$")
+    list(APPEND sources backends/${backend}/absent.cpp)
+  endif()
+endforeach()
+
+add_library(isotach STATIC ${sources})
+add_library(isotach::isotach ALIAS isotach)
+target_compile_features(isotach PUBLIC cxx_std_20)
+target_include_directories(isotach PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(isotach SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+if(ISOTACH_HAS_VULKAN)
+  target_include_directories(isotach SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${SHADERC_INCLUDE_DIR})
+endif()
+if(ISOTACH_HAS_WEBGPU)
+  target_include_directories(isotach SYSTEM PRIVATE ${WGPU_INCLUDE_DIR})
+endif()
+target_compile_definitions(isotach PRIVATE
+  ISOTACH_VERSION="${PROJECT_VERSION}"
+  ISOTACH_HOST_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+# Highway: skip instruction sets that add nothing for us, and those whose vectors have no fixed size.
+target_compile_definitions(isotach PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+target_link_libraries(isotach PRIVATE
+  fmt::fmt OpenMP::OpenMP_CXX Threads::Threads ${HIGHWAY_LIBRARY} ${CMAKE_DL_LIBS})
+
+# For the command line and the tests, which reach past the public headers.
+add_library(isotach_internals INTERFACE)
+target_include_directories(isotach_internals INTERFACE .)
+target_link_libraries(isotach_internals INTERFACE isotach fmt::fmt)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(isotach_cli ${cli_sources})
+target_link_libraries(isotach_cli PRIVATE isotach_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(isotach_cli PROPERTIES
+  OUTPUT_NAME isotach
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,125 @@
+#include "base/files.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
+namespace isotach {
+namespace fs = std::filesystem;
+namespace {
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+Error read_error(const fs::path& path, std::error_code cause) {
+  return {ErrorKind::file, fmt::format("cannot read '{}': {}", path.string(), cause.message()),
+          "check the path and its permissions"};
+}
+
+Error write_error(const fs::path& path, std::error_code cause) {
+  return {ErrorKind::file, fmt::format("cannot write '{}': {}", path.string(), cause.message()),
+          "check that its folder exists, is writable and has room"};
+}
+
+std::string unique_name() {
+  std::random_device entropy;
+  return fmt::format("isotach-{:08x}{:08x}", entropy(), entropy());
+}
+
+}  // namespace
+
+void FileCloser::operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+
+InputFile::InputFile(fs::path path)
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "rbe")) {
+  if (!file_) throw read_error(path_, last_error());
+}
+
+std::size_t InputFile::read(std::span<std::byte> bytes) {
+  const std::size_t count = std::fread(bytes.data(), 1, bytes.size(), file_.get());
+  if (std::ferror(file_.get()) != 0) throw read_error(path_, last_error());
+  return count;
+}
+
+std::optional<std::uint64_t> InputFile::size() const {
+  std::error_code error;
+  const std::uint64_t bytes = fs::file_size(path_, error);
+  return error ? std::nullopt : std::optional(bytes);
+}
+
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path_, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    file_.reset(std::fopen(path_.c_str(), "wbe"));
+    if (!file_) throw write_error(path_, last_error());
+    return;
+  }
+  if (fs::exists(status)) {
+    // A rename would get round a read-only file, and would replace a link instead of its target.
+    if (::access(path_.c_str(), W_OK) != 0) throw write_error(path_, last_error());
+    if (fs::path target = fs::canonical(path_, error); !error) path_ = std::move(target);
+  }
+  if (!path_.has_filename()) throw write_error(path_, make_error_code(std::errc::is_a_directory));
+  draft_ = path_.parent_path() / fmt::format(".{}.part", unique_name());
+  file_.reset(std::fopen(draft_.c_str(), "wbxe"));
+  if (!file_) throw write_error(path_, last_error());
+  if (fs::exists(status)) fs::permissions(draft_, status.permissions(), error);
+}
+
+OutputFile::~OutputFile() {
+  std::error_code ignored;
+  if (!draft_.empty()) fs::remove(draft_, ignored);
+}
+
+void OutputFile::check_writable(const fs::path& path) {
+  std::error_code ignored;
+  // Opening a pipe and closing it again would tell its reader that the output had ended.
+  if (!fs::is_fifo(path, ignored)) const OutputFile probe(path);
+}
+
+void OutputFile::write(std::span<const std::byte> bytes) {
+  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+    throw write_error(path_, last_error());
+  }
+}
+
+void OutputFile::commit() {
+  if (std::fclose(file_.release()) != 0) throw write_error(path_, last_error());
+  if (draft_.empty()) return;
+  std::error_code error;
+  fs::rename(draft_, path_, error);
+  if (error) throw write_error(path_, error);
+  draft_.clear();
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::error_code error;
+  path_ = fs::temp_directory_path(error) / unique_name();
+  if (!error) fs::create_directory(path_, error);
+  if (error) throw write_error(path_, error);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+std::string read_file(const fs::path& path) {
+  InputFile file(path);
+  std::string contents;
+  std::array<char, 16384> chunk{};
+  while (const std::size_t count = file.read(std::as_writable_bytes(std::span(chunk)))) {
+    contents.append(chunk.data(), count);
+  }
+  return contents;
+}
+
+}  // namespace isotach

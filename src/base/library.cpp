@@ -1,0 +1,54 @@
+#include "base/library.hpp"
+
+#include <dlfcn.h>
+
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/error.hpp"
+#include "base/system.hpp"
+
+namespace isotach {
+
+Library::Library(Search search) : remedy_(std::move(search.remedy)) {
+  search.folders.insert(search.folders.begin(), "");
+  std::string problem = fmt::format("{} was not found", fmt::join(search.files, " or "));
+  for (const std::string& file : search.files) {
+    for (const std::filesystem::path& folder : search.folders) {
+      file_ = (folder / file).string();
+      handle_ = ::dlopen(file_.c_str(), RTLD_NOW | RTLD_LOCAL);
+      if (handle_ != nullptr) return;
+      // A library that is there but lacks one of its own needs is worth telling apart.
+      const std::string_view cause = ::dlerror();  // NOLINT(concurrency-mt-unsafe): per thread
+      if (!cause.starts_with(file_ + ": cannot open")) {
+        problem = fmt::format("{} does not load: {}", file, cause);
+      }
+    }
+  }
+  throw Error(ErrorKind::device, problem, remedy_);
+}
+
+Library::Symbol Library::operator[](const char* name) const {
+  void* address = ::dlsym(handle_, name);
+  if (address == nullptr) {
+    throw Error(ErrorKind::device, fmt::format("{} has no function {}", file_, name), remedy_);
+  }
+  return {address};
+}
+
+std::vector<std::filesystem::path> cuda_toolkit_folders() {
+  std::vector<std::filesystem::path> folders;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const auto root = environment(variable)) folders.emplace_back(*root + "/lib64");
+  }
+  folders.emplace_back("/usr/local/cuda/lib64");
+  return folders;
+}
+
+std::string library_file(std::string_view name, std::string_view version) {
+  return fmt::format("lib{}.so{}{}", name, version.empty() ? "" : ".", version);
+}
+
+}  // namespace isotach

@@ -1,0 +1,7 @@
+#include <isotach/version.hpp>
+
+namespace isotach {
+
+std::string_view version() noexcept { return ISOTACH_VERSION; }
+
+}  // namespace isotach
