@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+
+#include <isotach/dtype.hpp>
+
+// The vocabulary that the kernel language shares with the IR behind it.
+namespace isotach::detail {
+
+// clang-format off
+enum class Op : std::uint8_t {
+  // Values that need no statement
+  constant, parameter, builtin,
+  add, subtract, multiply, divide, remainder, negate,
+  bit_and, bit_or, bit_xor, bit_not, shift_left, shift_right,
+  less, less_equal, greater, greater_equal, equal, not_equal,
+  logical_and, logical_or, logical_not, select,
+  min, max, abs, floor, sqrt, exp, log, fma,
+  cast, bitcast, pack, splat, lane,
+  load,
+  // Values that stay where the author put them
+  let, loop_index, subgroup_sum, subgroup_shuffle_xor, atomic_add, atomic_min, atomic_max,
+  // Statements
+  declare, store, barrier, comment, branch, loop,
+};
+
+enum class Builtin : std::uint8_t {
+  thread_x, thread_y, thread_z,
+  group_x, group_y, group_z,
+  group_count_x, group_count_y, group_count_z,
+  subgroup_lane, subgroup_size,
+};
+// clang-format on
+
+enum class Access : std::uint8_t { read, write, read_write };
+
+/// A scalar, or a vector of two or four lanes.
+struct Type {
+  DType element = DType::u32;
+  int lanes = 1;
+
+  friend bool operator==(const Type&, const Type&) = default;
+};
+
+}  // namespace isotach::detail
+
+namespace isotach::lang {
+
+/// A hint to the device's compiler about a FOR loop. WGSL has no way to pass it on.
+enum class Unroll : std::uint8_t { automatic, always, never };
+
+}  // namespace isotach::lang

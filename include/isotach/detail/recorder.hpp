@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include <isotach/detail/op.hpp>
+#include <isotach/detail/scalar.hpp>
+
+// The untyped calls under the kernel language. Each adds to the kernel that this thread is
+// tracing, and throws if there is none.
+namespace isotach::detail {
+
+/// `trace` tells a value of this kernel from one left over from another.
+struct ValueId {
+  std::uint32_t trace = 0;
+  std::uint32_t index = 0;
+};
+
+struct MemoryId {
+  std::uint32_t trace = 0;
+  std::uint32_t index = 0;
+};
+
+ValueId record_parameter(std::string_view name, DType type);
+ValueId record_constant(Scalar value);
+/// A C++ integer as a constant of `type`, which must hold it exactly.
+ValueId record_integer(DType type, bool is_negative, std::uint64_t magnitude);
+ValueId record_builtin(Builtin builtin);
+ValueId record_operation(Op op, std::initializer_list<ValueId> operands);
+ValueId record_conversion(Op op, DType to, ValueId value);
+ValueId record_pack(std::span<const ValueId> scalars);
+ValueId record_splat(ValueId scalar, int lanes);
+ValueId record_lane(ValueId vector, int lane);
+ValueId record_let(std::string_view name, ValueId value);
+int lanes_of(ValueId value);
+
+MemoryId record_buffer(std::string_view name, Type type, Access access);
+void record_buffer_lanes(MemoryId buffer, int lanes);
+MemoryId record_shared(std::string_view name, Type type, std::span<const int> extents, int padding);
+MemoryId record_variable(std::string_view name, ValueId first_value);
+ValueId record_load(MemoryId memory, std::initializer_list<ValueId> indices);
+/// These two act on the element that `load` read.
+void record_store(ValueId load, ValueId value);
+ValueId record_atomic(Op op, ValueId load, ValueId value);
+
+void open_branch(ValueId condition);
+void open_otherwise();
+ValueId open_loop(std::string_view name, ValueId begin, ValueId end, ValueId step,
+                  lang::Unroll unroll);
+/// `reached_end` is false if C++ jumped out of the block, which the trace reports when it ends.
+void close_block(bool reached_end) noexcept;
+
+}  // namespace isotach::detail

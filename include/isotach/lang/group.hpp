@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string_view>
+
+#include <isotach/lang/arithmetic.hpp>
+#include <isotach/lang/value.hpp>
+
+namespace isotach::lang {
+
+/// Sets the number of threads in a group. Every kernel calls it.
+void group_size(int x, int y = 1, int z = 1);
+
+/// Asks for few enough registers that this many groups fit a compute unit. Only CUDA listens.
+void resident_groups(int count);
+
+/// Adds lines to the comment that opens the printed kernel.
+void describe(std::string_view text);
+
+/// Puts a comment at this place in the printed kernel.
+void comment(std::string_view text);
+
+/// The thread's place in its group.
+Val<u32> thread_x();
+Val<u32> thread_y();
+Val<u32> thread_z();
+
+/// The group's place in the launch.
+Val<u32> group_x();
+Val<u32> group_y();
+Val<u32> group_z();
+
+/// The number of groups in the launch.
+Val<u32> group_count_x();
+Val<u32> group_count_y();
+Val<u32> group_count_z();
+
+/// Waits for the whole group, and makes its writes to shared arrays visible to all of it.
+void barrier();
+
+/// A subgroup is a warp or a wave. Its size is the device's choice: do not assume 32.
+Val<u32> subgroup_size();
+Val<u32> subgroup_lane();
+
+/// The sum of `x` over the subgroup, in every lane.
+template <detail::Scalars X>
+auto subgroup_sum(const X& x) {
+  return detail::apply(detail::Op::subgroup_sum, x);
+}
+
+/// The `x` of the lane whose index is this one's XOR `mask`.
+template <detail::Scalars X>
+auto subgroup_shuffle_xor(const X& x, u32 mask) {
+  using Result = Val<detail::DeviceTypeOf<X>>;
+  return Result(detail::record_operation(detail::Op::subgroup_shuffle_xor,
+                                         {Result(x).id(), Val<u32>(mask).id()}));
+}
+
+}  // namespace isotach::lang

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "emit/source.hpp"
+#include "emit/usage.hpp"
+
+namespace isotach::emit {
+
+Source print_cuda(const ir::Kernel& kernel, const Usage& usage);
+Source print_glsl(const ir::Kernel& kernel, const Usage& usage);
+Source print_wgsl(const ir::Kernel& kernel, const Usage& usage);
+
+}  // namespace isotach::emit

@@ -1,0 +1,65 @@
+#include "emit/names.hpp"
+
+namespace isotach::emit {
+
+constexpr std::string_view cuda_reserved_words =
+    // C++20, and GNU's additions
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t "
+    "char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr "
+    "constinit continue decltype default delete do double dynamic_cast else enum explicit export "
+    "extern false float for friend goto if inline int long main mutable namespace new noexcept not "
+    "not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires "
+    "return short signed sizeof static static_assert static_cast std struct switch template this "
+    "thread_local throw true try typedef typeid typename typeof union unsigned using virtual void "
+    "volatile wchar_t while xor xor_eq "
+    // Macros
+    "assert errno linux offsetof stderr stdin stdout unix EOF INFINITY NAN NULL "
+    // What printed kernels use
+    "abs atomicAdd atomicMax atomicMin blockDim blockIdx dim3 double2 double4 exp float2 float4 "
+    "floor fma gridDim int2 int4 log make_double2 make_double4 make_float2 make_float4 make_int2 "
+    "make_int4 make_uint2 make_uint4 max min splat2 splat4 sqrt threadIdx uint2 uint4 warpSize "
+    "warp_lane warp_sum";
+
+constexpr std::string_view glsl_reserved_words =
+    // GLSL 4.60, section 3.6
+    "active asm atomic_uint attribute bool break buffer bvec2 bvec3 bvec4 case cast centroid class "
+    "coherent common const continue default discard dmat2 dmat2x2 dmat2x3 dmat2x4 dmat3 dmat3x2 "
+    "dmat3x3 dmat3x4 dmat4 dmat4x2 dmat4x3 dmat4x4 do double dvec2 dvec3 dvec4 else enum extern "
+    "external false filter fixed flat float for fvec2 fvec3 fvec4 goto half highp hvec2 hvec3 "
+    "hvec4 "
+    "if in inline inout input int interface invariant ivec2 ivec3 ivec4 layout long lowp mat2 "
+    "mat2x2 mat2x3 mat2x4 mat3 mat3x2 mat3x3 mat3x4 mat4 mat4x2 mat4x3 mat4x4 mediump namespace "
+    "noinline noperspective out output packed partition patch precise precision public readonly "
+    "resource restrict return sample shared short sizeof smooth static struct subroutine superp "
+    "switch template this true typedef uint uniform union unsigned using uvec2 uvec3 uvec4 varying "
+    "vec2 vec3 vec4 void volatile while writeonly VULKAN "
+    // What printed kernels use
+    "Arguments abs atomicAdd atomicMax atomicMin barrier exp floatBitsToInt floatBitsToUint floor "
+    "fma intBitsToFloat log main max min signed_remainder sqrt subgroupAdd subgroupShuffleXor "
+    "uintBitsToFloat";
+
+constexpr std::string_view wgsl_reserved_words =
+    // Keywords
+    "alias break case const const_assert continue continuing default diagnostic discard else "
+    "enable false fn for if let loop override requires return struct switch true var while "
+    // Reserved words
+    "NULL Self abstract active alignas alignof as asm asm_fragment async attribute auto await "
+    "become binding_array cast catch class co_await co_return co_yield coherent column_major "
+    "common compile compile_fragment concept const_cast consteval constexpr constinit crate "
+    "debugger decltype delete demote demote_to_helper do dynamic_cast enum explicit export extends "
+    "extern external fallthrough filter final finally friend from fxgroup get goto groupshared "
+    "highp impl implements import inline instanceof interface layout lowp macro macro_rules match "
+    "mediump meta mod module move mut mutable namespace new nil noexcept noinline nointerpolation "
+    "non_coherent noncoherent noperspective null nullptr of operator package packoffset partition "
+    "pass patch pixelfragment precise precision premerge priv protected pub public readonly ref "
+    "regardless register reinterpret_cast require resource restrict self set shared sizeof smooth "
+    "snorm static static_assert static_cast std subroutine super target template this thread_local "
+    "throw trait try type typedef typeid typename typeof union unless unorm unsafe unsized use "
+    "using varying virtual volatile wgsl where with writeonly yield "
+    // What printed kernels use
+    "Arguments abs args array atomic atomicAdd atomicLoad atomicMax atomicMin atomicStore bitcast "
+    "bool exp f16 f32 f64 floor fma from_bits group_count group_id i32 log main max min read "
+    "read_write select sqrt storage subgroupAdd subgroupShuffleXor subgroup_lane subgroup_size "
+    "thread_id u32 uniform vec2 vec3 vec4 workgroup workgroupBarrier";
+
+}  // namespace isotach::emit

@@ -1,0 +1,77 @@
+#include "ir/uniformity.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include <fmt/format.h>
+
+namespace isotach::ir {
+namespace {
+
+class Analysis {
+ public:
+  explicit Analysis(const Kernel& kernel)
+      : kernel_(kernel),
+        value_varies_(kernel.nodes.size()),
+        memory_varies_(kernel.memories.size()) {
+    for (std::size_t i = 0; i < kernel.memories.size(); ++i) {
+      const Memory& memory = kernel.memories[i];
+      memory_varies_[i] = memory.space != Space::variable && memory.access != Access::read;
+    }
+  }
+
+  // A loop can carry a varying value back to an earlier read, so repeat until nothing changes.
+  void run() {
+    while (true) {
+      const std::vector<bool> before = memory_varies_;
+      visit(kernel_.body, false);
+      if (memory_varies_ == before) return;
+    }
+  }
+
+ private:
+  void visit(const Block& block, bool diverged) {
+    for (const Id id : block) {
+      const Node& node = kernel_.nodes[id];
+      const bool varies = is_source_of_variation(node) ||
+                          std::ranges::any_of(node.operands, [&](Id operand) -> bool {
+                            return value_varies_[operand];
+                          });
+      value_varies_[id] = varies;
+      if (node.op == Op::declare && varies) memory_varies_[node.immediate] = true;
+      if (node.op == Op::store && (varies || diverged)) memory_varies_[node.immediate] = true;
+      if (node.op == Op::loop) value_varies_[node.operands.back()] = varies;
+      if (diverged) check_needs_no_other_thread(node);
+      visit(node.body, diverged || varies);
+      visit(node.otherwise, diverged || varies);
+    }
+  }
+
+  bool is_source_of_variation(const Node& node) const {
+    if (node.op == Op::builtin) {
+      const auto builtin = static_cast<Builtin>(node.immediate);
+      return builtin <= Builtin::thread_z || builtin == Builtin::subgroup_lane;
+    }
+    if (node.op == Op::load) return memory_varies_[node.immediate];
+    return is_atomic(node.op) || is_subgroup_operation(node.op);
+  }
+
+  void check_needs_no_other_thread(const Node& node) const {
+    if (node.op != Op::barrier && !is_subgroup_operation(node.op)) return;
+    reject(kernel_,
+           fmt::format("a {} is inside an IF or FOR that may differ between threads",
+                       node.op == Op::barrier ? "barrier" : "subgroup operation"),
+           "move it out, or make the condition depend only on scalar arguments, In buffers and "
+           "the group's index");
+  }
+
+  const Kernel& kernel_;
+  std::vector<bool> value_varies_;
+  std::vector<bool> memory_varies_;
+};
+
+}  // namespace
+
+void check_uniformity(const Kernel& kernel) { Analysis(kernel).run(); }
+
+}  // namespace isotach::ir
