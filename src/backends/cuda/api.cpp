@@ -1,0 +1,24 @@
+#include "backends/cuda/api.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+
+namespace isotach::cuda {
+
+const Api& api() {
+  static const Api& loaded = *new Api;  // never destroyed: a static Device may outlive it otherwise
+  return loaded;
+}
+
+void check(Result result, std::string_view action) {
+  if (result == Result::success) return;
+  const char* text = nullptr;
+  api().error_string(result, &text);
+  throw Error(result == Result::out_of_memory ? ErrorKind::out_of_memory : ErrorKind::device,
+              fmt::format("CUDA failed to {}: {} (error {})", action,
+                          text != nullptr ? text : "unknown error", static_cast<int>(result)),
+              "check the GPU with nvidia-smi; after a kernel's fault, CUDA needs a new process");
+}
+
+}  // namespace isotach::cuda

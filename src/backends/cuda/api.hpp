@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "base/library.hpp"
+
+// The part of CUDA's driver API that isotach calls, declared here so that building needs no
+// toolkit. Its ABI is stable: a function that changes gets a new suffix, such as _v2.
+namespace isotach::cuda {
+
+enum class Result : int { success = 0, out_of_memory = 2 };  // NOLINT(performance-enum-size)
+
+using Handle = void*;  ///< A context, stream, event, module or function.
+using Pointer = std::uint64_t;
+
+inline constexpr int attribute_capability_major = 75;
+inline constexpr int attribute_capability_minor = 76;
+inline constexpr unsigned stream_non_blocking = 1;
+
+struct Api {
+  Library library{
+      {.files = {library_file("cuda", "1")}, .remedy = "CUDA needs an NVIDIA GPU and its driver"}};
+
+  // clang-format off
+  Result (*init)(unsigned) = library["cuInit"];
+  Result (*driver_version)(int*) = library["cuDriverGetVersion"];
+  Result (*error_string)(Result, const char**) = library["cuGetErrorString"];
+
+  Result (*device_count)(int*) = library["cuDeviceGetCount"];
+  Result (*device_get)(int*, int) = library["cuDeviceGet"];
+  Result (*device_name)(char*, int, int) = library["cuDeviceGetName"];
+  Result (*device_uuid)(std::array<std::uint8_t, 16>*, int) = library["cuDeviceGetUuid_v2"];
+  Result (*device_memory)(std::size_t*, int) = library["cuDeviceTotalMem_v2"];
+  Result (*device_attribute)(int*, int, int) = library["cuDeviceGetAttribute"];
+
+  Result (*context_retain)(Handle*, int) = library["cuDevicePrimaryCtxRetain"];
+  Result (*context_release)(int) = library["cuDevicePrimaryCtxRelease_v2"];
+  Result (*context_push)(Handle) = library["cuCtxPushCurrent_v2"];
+  Result (*context_pop)(Handle*) = library["cuCtxPopCurrent_v2"];
+
+  Result (*allocate)(Pointer*, std::size_t) = library["cuMemAlloc_v2"];
+  Result (*free)(Pointer) = library["cuMemFree_v2"];
+  Result (*write)(Pointer, const void*, std::size_t, Handle) = library["cuMemcpyHtoDAsync_v2"];
+  Result (*read)(void*, Pointer, std::size_t, Handle) = library["cuMemcpyDtoHAsync_v2"];
+  Result (*copy)(Pointer, Pointer, std::size_t, Handle) = library["cuMemcpyDtoDAsync_v2"];
+  Result (*fill)(Pointer, unsigned, std::size_t, Handle) = library["cuMemsetD32Async"];
+
+  Result (*module_load)(Handle*, const void*) = library["cuModuleLoadData"];
+  Result (*module_unload)(Handle) = library["cuModuleUnload"];
+  Result (*module_function)(Handle*, Handle, const char*) = library["cuModuleGetFunction"];
+  Result (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                   Handle, void**, void**) = library["cuLaunchKernel"];
+
+  Result (*stream_create)(Handle*, unsigned) = library["cuStreamCreate"];
+  Result (*stream_destroy)(Handle) = library["cuStreamDestroy_v2"];
+  Result (*stream_wait)(Handle) = library["cuStreamSynchronize"];
+  Result (*event_create)(Handle*, unsigned) = library["cuEventCreate"];
+  Result (*event_destroy)(Handle) = library["cuEventDestroy_v2"];
+  Result (*event_record)(Handle, Handle) = library["cuEventRecord"];
+  Result (*event_elapsed)(float*, Handle, Handle) = library["cuEventElapsedTime"];
+  // clang-format on
+};
+
+/// Loads the driver the first time.
+const Api& api();
+
+/// Throws "CUDA failed to `action`" unless `result` is success.
+void check(Result result, std::string_view action);
+
+}  // namespace isotach::cuda

@@ -1,0 +1,85 @@
+#include "backends/cuda/backend.hpp"
+
+#include <fmt/format.h>
+
+#include "backends/cuda/nvrtc.hpp"
+#include "backends/cuda/stream.hpp"
+#include "base/text.hpp"
+
+namespace isotach::cuda {
+namespace {
+
+class CudaDriver final : public Driver {
+ public:
+  CudaDriver(int device, std::shared_ptr<const Nvrtc> compiler)
+      : compiler_(std::move(compiler)), context_(device), stream_(context_) {}
+
+  Target target() const override { return portable_target(Dialect::cuda); }
+
+  std::unique_ptr<Allocation> allocate(u64 bytes) override {
+    const Current current(context_);
+    auto memory = std::make_unique<Memory>(context_);
+    check(api().allocate(memory->pointer.out(), bytes), "allocate memory");
+    return memory;
+  }
+
+  std::unique_ptr<Program> load(const Source& source, const CompileCache& cache) override {
+    const std::string binary = cache.compile(*compiler_, source);
+    const Current current(context_);
+    auto kernel = std::make_unique<Kernel>(context_);
+    check(api().module_load(kernel->module.out(), binary.data()), "load a kernel");
+    check(api().module_function(&kernel->function, kernel->module.get(), source.entry.c_str()),
+          "find a kernel's entry point");
+    kernel->threads = source.threads;
+    for (const Parameter& parameter : source.parameters)
+      kernel->is_buffer.push_back(parameter.is_buffer);
+    return kernel;
+  }
+
+  Queue& queue() override { return stream_; }
+
+ private:
+  std::shared_ptr<const Nvrtc> compiler_;
+  PrimaryContext context_;
+  Stream stream_;
+};
+
+Adapter adapter(int ordinal, int driver_version) {
+  int device = 0;
+  std::array<char, 256> name{};
+  std::array<std::uint8_t, 16> uuid{};
+  std::size_t memory = 0;
+  int major = 0;
+  int minor = 0;
+  for (const Result result :
+       {api().device_get(&device, ordinal), api().device_name(name.data(), name.size() - 1, device),
+        api().device_uuid(&uuid, device), api().device_memory(&memory, device),
+        api().device_attribute(&major, attribute_capability_major, device),
+        api().device_attribute(&minor, attribute_capability_minor, device)}) {
+    check(result, "describe a device");
+  }
+  const auto compiler = std::make_shared<const Nvrtc>(10 * major + minor, driver_version / 1000);
+  return {{.name = name.data(),
+           .uuid = format_uuid(uuid),
+           .driver = fmt::format("CUDA {}.{}", driver_version / 1000, driver_version % 1000 / 10),
+           .compiler = compiler->version(),
+           .memory_bytes = memory},
+          [=] { return std::make_unique<CudaDriver>(device, compiler); }};
+}
+
+}  // namespace
+
+std::vector<Adapter> adapters() {
+  check(api().init(0), "start");
+  int count = 0;
+  int driver_version = 0;
+  check(api().device_count(&count), "count its devices");
+  check(api().driver_version(&driver_version), "give its version");
+  if (count == 0) throw Error(ErrorKind::device, "CUDA sees no GPU", "check CUDA_VISIBLE_DEVICES");
+
+  std::vector<Adapter> found(static_cast<std::size_t>(count));
+  for (int i = 0; i < count; ++i) found[static_cast<std::size_t>(i)] = adapter(i, driver_version);
+  return found;
+}
+
+}  // namespace isotach::cuda

@@ -1,0 +1,109 @@
+#include "backends/cuda/nvrtc.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/library.hpp"
+
+namespace isotach::cuda {
+namespace {
+
+Library load_nvrtc(int newest_major) {
+  Library::Search search{
+      .folders = cuda_toolkit_folders(),
+      .remedy = fmt::format("install NVRTC {}: conda-forge's cuda-nvrtc, or the CUDA toolkit with "
+                            "CUDA_HOME set",
+                            newest_major)};
+  for (int major = newest_major; major >= 12; --major) {
+    search.files.push_back(library_file("nvrtc", std::to_string(major)));
+  }
+  search.files.push_back(library_file("nvrtc", "11.2"));  // the name that all of 11.2 to 11.8 use
+  return Library(std::move(search));
+}
+
+}  // namespace
+
+struct Nvrtc::Api {
+  using GetSize = int (*)(void*, std::size_t*);
+  using GetBytes = int (*)(void*, char*);
+
+  Library library;
+
+  // clang-format off
+  int (*version)(int*, int*) = library["nvrtcVersion"];
+  const char* (*error_string)(int) = library["nvrtcGetErrorString"];
+  int (*architecture_count)(int*) = library["nvrtcGetNumSupportedArchs"];
+  int (*architectures)(int*) = library["nvrtcGetSupportedArchs"];
+  int (*create)(void**, const char*, const char*, int, const char* const*, const char* const*) =
+      library["nvrtcCreateProgram"];
+  int (*destroy)(void**) = library["nvrtcDestroyProgram"];
+  int (*compile)(void*, int, const char* const*) = library["nvrtcCompileProgram"];
+  GetSize log_size = library["nvrtcGetProgramLogSize"];
+  GetBytes log = library["nvrtcGetProgramLog"];
+  GetSize cubin_size = library["nvrtcGetCUBINSize"];
+  GetBytes cubin = library["nvrtcGetCUBIN"];
+  GetSize ptx_size = library["nvrtcGetPTXSize"];
+  GetBytes ptx = library["nvrtcGetPTX"];
+  // clang-format on
+
+  void check(int result) const {
+    if (result == 0) return;
+    throw Error(ErrorKind::device, fmt::format("NVRTC failed: {}", error_string(result)),
+                "check that it is installed whole, with libnvrtc-builtins beside it");
+  }
+
+  std::string fetch(void* program, GetSize get_size, GetBytes get_bytes) const {
+    std::size_t size = 0;
+    check(get_size(program, &size));
+    std::string bytes(size, '\0');
+    check(get_bytes(program, bytes.data()));
+    return bytes;
+  }
+};
+
+Nvrtc::Nvrtc(int architecture, int newest_major)
+    : api_(std::make_shared<const Api>(Api{load_nvrtc(newest_major)})) {
+  int major = 0;
+  int minor = 0;
+  api_->check(api_->version(&major, &minor));
+  version_ = fmt::format("NVRTC {}.{}", major, minor);
+
+  int count = 0;
+  api_->check(api_->architecture_count(&count));
+  std::vector<int> known(static_cast<std::size_t>(count));
+  api_->check(api_->architectures(known.data()));
+  std::erase_if(known, [&](int candidate) { return candidate > architecture; });
+  if (known.empty()) {
+    throw Error(ErrorKind::device,
+                fmt::format("{} cannot compile for sm_{}", version_, architecture),
+                "install an older NVRTC, or reach this GPU through vulkan");
+  }
+  const int nearest = std::ranges::max(known);
+  gives_ptx_ = nearest != architecture;
+  target_flag_ = fmt::format("--gpu-architecture={}_{}", gives_ptx_ ? "compute" : "sm", nearest);
+}
+
+std::string Nvrtc::identity() const { return fmt::format("{} {}", version_, target_flag_); }
+
+std::string Nvrtc::compile(const Source& source) const {
+  void* program = nullptr;
+  api_->check(api_->create(&program, source.text.c_str(), (source.name + ".cu").c_str(), 0, nullptr,
+                           nullptr));
+  const std::unique_ptr<void*, int (*)(void**)> owner(&program, api_->destroy);
+
+  constexpr int compilation_error = 6;
+  const std::array flags{target_flag_.c_str()};
+  const int result = api_->compile(program, flags.size(), flags.data());
+  if (result == compilation_error) {
+    const std::string log = api_->fetch(program, api_->log_size, api_->log);
+    throw compile_error(source, std::string_view(log).substr(0, log.find('\0')));
+  }
+  api_->check(result);
+  return gives_ptx_ ? api_->fetch(program, api_->ptx_size, api_->ptx)
+                    : api_->fetch(program, api_->cubin_size, api_->cubin);
+}
+
+}  // namespace isotach::cuda

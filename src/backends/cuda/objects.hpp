@@ -1,0 +1,73 @@
+#pragma once
+
+#include "backends/cuda/api.hpp"
+#include "runtime/driver.hpp"
+
+namespace isotach::cuda {
+
+/// The device's primary context, which the CUDA runtime and other libraries share with us.
+class PrimaryContext : Pinned {
+ public:
+  explicit PrimaryContext(int device) : device_(device) {
+    check(api().context_retain(&handle_, device), "open the device");
+  }
+  ~PrimaryContext() override { api().context_release(device_); }
+
+  Handle handle() const { return handle_; }
+
+ private:
+  int device_;
+  Handle handle_ = nullptr;
+};
+
+/// Makes a context current for a scope, and then gives the thread back the one that it had.
+/// If that fails, so does the call that it was for.
+class Current : Pinned {
+ public:
+  explicit Current(const PrimaryContext& context)
+      : pushed_(api().context_push(context.handle()) == Result::success) {}
+  ~Current() override {
+    Handle popped = nullptr;
+    if (pushed_) api().context_pop(&popped);
+  }
+
+ private:
+  bool pushed_;
+};
+
+/// A handle that `destroy` frees.
+template <class Value>
+class Owned : Pinned {
+ public:
+  Owned(const PrimaryContext& context, Result (*destroy)(Value))
+      : context_(context), destroy_(destroy) {}
+  ~Owned() override {
+    const Current current(context_);
+    if (value_ != Value{}) destroy_(value_);
+  }
+
+  Value get() const { return value_; }
+  Value* out() { return &value_; }
+
+ private:
+  const PrimaryContext& context_;
+  Result (*destroy_)(Value);
+  Value value_{};
+};
+
+struct Memory final : Allocation {
+  explicit Memory(const PrimaryContext& context) : pointer(context, api().free) {}
+
+  Owned<Pointer> pointer;
+};
+
+struct Kernel final : Program {
+  explicit Kernel(const PrimaryContext& context) : module(context, api().module_unload) {}
+
+  Owned<Handle> module;
+  Handle function = nullptr;
+  Dim3 threads;
+  std::vector<bool> is_buffer;  ///< For each parameter.
+};
+
+}  // namespace isotach::cuda

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "backends/cuda/objects.hpp"
+
+namespace isotach::cuda {
+
+/// A CUDA stream. The driver does its own batching, so there is nothing to flush.
+class Stream final : public Queue {
+ public:
+  explicit Stream(const PrimaryContext& context);
+
+  void write(Allocation& to, u64 offset, std::span<const std::byte> bytes) override;
+  void read(Allocation& from, u64 offset, std::span<std::byte> bytes) override;
+  void clear(Slice slice) override;
+  void copy(Slice to, Slice from) override;
+  void launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
+              std::span<const Scalar> scalars) override;
+  void call(const Routine& routine, std::span<const Slice> buffers,
+            std::span<const Scalar> scalars) override;
+  void flush() override {}
+  void wait() override;
+  Timestamps time(const std::function<void()>& enqueue) override;
+  bool has_device_clock() const override { return true; }
+
+ private:
+  const PrimaryContext& context_;
+  Owned<Handle> stream_;
+  Owned<Handle> begin_;
+  Owned<Handle> end_;
+};
+
+}  // namespace isotach::cuda

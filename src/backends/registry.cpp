@@ -1,0 +1,152 @@
+#include "backends/registry.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+#include <mutex>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "backends/cpu/backend.hpp"
+#include "backends/cuda/backend.hpp"
+#include "backends/vulkan/backend.hpp"
+#include "backends/webgpu/backend.hpp"
+#include "base/system.hpp"
+#include "base/text.hpp"
+
+namespace isotach {
+namespace {
+
+/// wgpu tells neither a GPU's UUID nor its memory. It runs on Vulkan and keeps Vulkan's order, so
+/// the n-th adapter of a name is the n-th Vulkan device of that name, if both found as many.
+std::vector<Adapter> identified_webgpu_adapters() {
+  std::vector<Adapter> adapters = webgpu::adapters();
+  std::vector<Adapter> natives;
+  try {
+    natives = vulkan::adapters();
+  } catch (const Error&) {
+    return adapters;
+  }
+  const auto named = [](std::vector<Adapter>& all, const std::string& name) {
+    std::vector<DeviceInfo*> found;
+    for (Adapter& adapter : all) {
+      if (adapter.info.name == name) found.push_back(&adapter.info);
+    }
+    return found;
+  };
+  for (const Adapter& native : natives) {
+    const std::vector<DeviceInfo*> known = named(natives, native.info.name);
+    const std::vector<DeviceInfo*> unknown = named(adapters, native.info.name);
+    for (std::size_t i = 0; known.size() == unknown.size() && i < known.size(); ++i) {
+      unknown[i]->uuid = known[i]->uuid;
+      unknown[i]->memory_bytes = known[i]->memory_bytes;
+    }
+  }
+  return adapters;
+}
+
+struct Backend {
+  std::string_view name;
+  /// Finds at least one device, or throws the reason why not.
+  std::vector<Adapter> (*find)();
+};
+
+constexpr std::array<Backend, 4> backends{{
+    {"cuda", cuda::adapters},
+    {"vulkan", vulkan::adapters},
+    {"webgpu", identified_webgpu_adapters},
+    {"cpu", cpu::adapters},
+}};
+
+std::vector<Adapter> adapters_of(const Backend& backend) {
+  static Memo<std::string_view, std::vector<Adapter>> found(backends.size());
+  return found.get(backend.name, [&] {
+    std::vector<Adapter> adapters = backend.find();
+    std::ranges::stable_partition(adapters, [](const Adapter& a) { return !a.info.software; });
+    for (std::size_t i = 0; i < adapters.size(); ++i) {
+      adapters[i].info.id = backend.name == "cpu" ? "cpu" : fmt::format("{}:{}", backend.name, i);
+    }
+    return adapters;
+  });
+}
+
+struct ParsedId {
+  const Backend* backend = nullptr;
+  std::size_t index = 0;
+};
+
+ParsedId parse_id(std::string_view id) {
+  const std::vector<std::string_view> parts = split(trim(id), ':');
+  const std::string_view digits = parts.size() == 1 ? "0" : parts.back();
+  ParsedId parsed{std::ranges::find(backends, parts.front(), &Backend::name)};
+  const auto [end, error] =
+      std::from_chars(digits.data(), digits.data() + digits.size(), parsed.index);
+  if (parsed.backend == backends.end() || parts.size() > 2 || error != std::errc{} ||
+      end != digits.data() + digits.size()) {
+    throw Error(ErrorKind::invalid_argument, fmt::format("unknown device '{}'", id),
+                "write cpu, cuda:N, vulkan:N or webgpu:N; `isotach devices` lists those present");
+  }
+  return parsed;
+}
+
+}  // namespace
+
+DeviceList list_devices() {
+  DeviceList list;
+  for (const Backend& backend : backends) {
+    try {
+      for (Adapter& adapter : adapters_of(backend)) list.devices.push_back(std::move(adapter.info));
+    } catch (const Error& error) {
+      list.unavailable.push_back({std::string(backend.name), error.what()});
+    }
+  }
+  return list;
+}
+
+Adapter find_adapter(std::string_view id) {
+  const auto [backend, index] = parse_id(id);
+  std::vector<Adapter> adapters;
+  try {
+    adapters = adapters_of(*backend);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::device, fmt::format("{} is unavailable: {}", id, error.problem()),
+                error.remedy());
+  }
+  if (index < adapters.size()) return std::move(adapters[index]);
+  std::vector<std::string> present(adapters.size());
+  std::ranges::transform(adapters, present.begin(), [](const Adapter& a) { return a.info.id; });
+  throw Error(ErrorKind::device, fmt::format("there is no {}", id),
+              fmt::format("use {}", fmt::join(present, " or ")));
+}
+
+std::shared_ptr<Context> open_device(std::string_view id) {
+  static std::mutex mutex;
+  static std::map<std::string, std::weak_ptr<Context>> open;
+
+  const Adapter adapter = find_adapter(id);
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<Context> context = open[adapter.info.id].lock();
+  if (!context) {
+    context = std::make_shared<Context>(adapter.info, adapter.open(), CompileCache(cache_folder()));
+    open[adapter.info.id] = context;
+  }
+  return context;
+}
+
+std::string default_device() {
+  if (const auto chosen = environment("ISOTACH_DEVICE"))
+    return std::string(split(*chosen, ',').front());
+  for (const Backend& backend : backends) {
+    try {
+      const DeviceInfo first = adapters_of(backend).front().info;
+      if (!first.software) return first.id;
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): no device was named, so none is missed
+    }
+  }
+  internal_error("the CPU was not found");
+}
+
+}  // namespace isotach

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <isotach/device_info.hpp>
+
+#include "runtime/context.hpp"
+
+namespace isotach {
+
+/// Every device of every back end: cuda, vulkan, webgpu, cpu. Hardware comes first in each.
+DeviceList list_devices();
+
+/// The device that "vulkan:1" or "vulkan" names. There is never another in its place.
+Adapter find_adapter(std::string_view id);
+
+/// Opens a device, or returns the context that has it open already.
+std::shared_ptr<Context> open_device(std::string_view id);
+
+/// The first of $ISOTACH_DEVICE, else the first hardware GPU, else the CPU.
+std::string default_device();
+
+}  // namespace isotach

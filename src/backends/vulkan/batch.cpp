@@ -1,0 +1,97 @@
+#include "backends/vulkan/batch.hpp"
+
+#include <utility>
+
+namespace isotach::vulkan {
+namespace {
+
+constexpr VkPipelineStageFlags work_stages =
+    VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkAccessFlags writes = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+constexpr VkAccessFlags reads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
+
+constexpr VkDescriptorPoolSize descriptors{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                           Batch::most_commands* most_buffers};
+
+/// Makes all earlier work finish, and its writes visible, before `access` in `stages`.
+void barrier(VkCommandBuffer commands, VkPipelineStageFlags stages, VkAccessFlags access) {
+  const VkMemoryBarrier memory{
+      .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER, .srcAccessMask = writes, .dstAccessMask = access};
+  vk().CmdPipelineBarrier(commands, work_stages, stages, 0, 1, &memory, 0, nullptr, 0, nullptr);
+}
+
+}  // namespace
+
+Batch::Batch(const Gpu& gpu)
+    : gpu_(gpu),
+      command_pool_(gpu, vk().CreateCommandPool,
+                    VkCommandPoolCreateInfo{.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO,
+                                            .queueFamilyIndex = gpu.physical().queue_family},
+                    vk().DestroyCommandPool),
+      descriptor_pool_(
+          gpu, vk().CreateDescriptorPool,
+          VkDescriptorPoolCreateInfo{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                     .maxSets = most_commands,
+                                     .poolSizeCount = 1,
+                                     .pPoolSizes = &descriptors},
+          vk().DestroyDescriptorPool),
+      fence_(gpu, vk().CreateFence, VkFenceCreateInfo{.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
+             vk().DestroyFence),
+      staging_(gpu, staging_bytes, Memory::Place::host) {
+  const VkCommandBufferAllocateInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
+                                         .commandPool = command_pool_.get(),
+                                         .level = VK_COMMAND_BUFFER_LEVEL_PRIMARY,
+                                         .commandBufferCount = 1};
+  check(vk().AllocateCommandBuffers(gpu.device(), &info, &command_buffer_),
+        "create a command buffer");
+}
+
+VkCommandBuffer Batch::next_command() {
+  if (!is_recording()) {
+    wait();
+    check(vk().ResetCommandPool(gpu_.device(), command_pool_.get(), 0), "reset a command pool");
+    check(vk().ResetDescriptorPool(gpu_.device(), descriptor_pool_.get(), 0),
+          "reset a descriptor pool");
+    const VkCommandBufferBeginInfo info{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+                                        .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
+    check(vk().BeginCommandBuffer(command_buffer_, &info), "begin a command buffer");
+  }
+  ++commands_;
+  barrier(command_buffer_, work_stages, reads | writes);
+  return command_buffer_;
+}
+
+VkDescriptorSet Batch::descriptor_set(const VkDescriptorSetLayout& layout) {
+  const VkDescriptorSetAllocateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
+                                         .descriptorPool = descriptor_pool_.get(),
+                                         .descriptorSetCount = 1,
+                                         .pSetLayouts = &layout};
+  VkDescriptorSet set = VK_NULL_HANDLE;
+  check(vk().AllocateDescriptorSets(gpu_.device(), &info, &set), "allocate descriptors");
+  return set;
+}
+
+u64 Batch::stage(u64 bytes) { return std::exchange(staged_bytes_, staged_bytes_ + bytes); }
+
+void Batch::submit(VkQueue queue) {
+  commands_ = 0;
+  if (std::exchange(staged_bytes_, 0) != 0) {
+    barrier(command_buffer_, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
+  }
+  check(vk().EndCommandBuffer(command_buffer_), "end a command buffer");
+  check(vk().ResetFences(gpu_.device(), 1, &fence_.get()), "reset a fence");
+  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                          .commandBufferCount = 1,
+                          .pCommandBuffers = &command_buffer_};
+  check(vk().QueueSubmit(queue, 1, &info, fence_.get()), "submit work");
+  in_flight_ = true;
+}
+
+void Batch::wait() {
+  if (!in_flight_) return;
+  check(vk().WaitForFences(gpu_.device(), 1, &fence_.get(), VK_TRUE, UINT64_MAX),
+        "finish its work");
+  in_flight_ = false;
+}
+
+}  // namespace isotach::vulkan

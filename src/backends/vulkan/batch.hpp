@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backends/vulkan/gpu.hpp"
+#include "backends/vulkan/memory.hpp"
+
+namespace isotach::vulkan {
+
+/// One command buffer, with the descriptors and staging memory that its commands use. All of it
+/// is made once, and used again when the GPU has finished with it.
+class Batch : Pinned {
+ public:
+  static constexpr std::uint32_t most_commands = 512;
+  static constexpr u64 staging_bytes = 8 * mib;
+
+  explicit Batch(const Gpu& gpu);
+
+  /// Where to record a command, which will run after all earlier ones and see their writes.
+  VkCommandBuffer next_command();
+  VkDescriptorSet descriptor_set(const VkDescriptorSetLayout& layout);
+
+  /// Reserves staging memory, and returns its offset in `staging()`.
+  u64 stage(u64 bytes);
+  const Memory& staging() const { return staging_; }
+
+  bool is_recording() const { return commands_ != 0; }
+  bool has_room(u64 bytes_to_stage) const {
+    return commands_ < most_commands && staged_bytes_ + bytes_to_stage <= staging_bytes;
+  }
+
+  void submit(VkQueue queue);
+  /// Waits until the GPU is done with the last submission, if there was one.
+  void wait();
+
+ private:
+  const Gpu& gpu_;
+  Owned<VkCommandPool> command_pool_;
+  Owned<VkDescriptorPool> descriptor_pool_;
+  Owned<VkFence> fence_;
+  Memory staging_;
+  VkCommandBuffer command_buffer_ = VK_NULL_HANDLE;
+  std::uint32_t commands_ = 0;
+  u64 staged_bytes_ = 0;
+  bool in_flight_ = false;
+};
+
+}  // namespace isotach::vulkan

@@ -1,0 +1,120 @@
+#include "backends/vulkan/gpu.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace isotach::vulkan {
+namespace {
+
+struct Properties {
+  VkPhysicalDeviceProperties core{};
+  VkPhysicalDeviceIDProperties id{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+  VkPhysicalDeviceSubgroupProperties subgroup{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+  VkPhysicalDeviceMaintenance3Properties allocation{
+      .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES};
+  VkPhysicalDeviceDriverProperties driver{.sType =
+                                              VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+};
+
+void query_extended(VkPhysicalDevice handle, Properties& properties) {
+  properties.id.pNext = &properties.subgroup;
+  properties.subgroup.pNext = &properties.allocation;
+  if (properties.core.apiVersion >= VK_API_VERSION_1_2)
+    properties.allocation.pNext = &properties.driver;
+  VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                  .pNext = &properties.id};
+  vk().GetPhysicalDeviceProperties2(handle, &all);
+}
+
+Target target_of(VkPhysicalDevice handle, const Properties& properties) {
+  VkPhysicalDeviceFeatures features{};
+  vk().GetPhysicalDeviceFeatures(handle, &features);
+  constexpr VkSubgroupFeatureFlags operations =
+      VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT;
+  const VkPhysicalDeviceLimits& limits = properties.core.limits;
+  const auto dim3 = [](const auto& axes) { return Dim3{axes[0], axes[1], axes[2]}; };
+  return {.dialect = Dialect::glsl,
+          .features = {.f64 = features.shaderFloat64 == VK_TRUE,
+                       .subgroups =
+                           (properties.subgroup.supportedOperations & operations) == operations},
+          .limits = {.threads_per_group = limits.maxComputeWorkGroupInvocations,
+                     .group_size = dim3(limits.maxComputeWorkGroupSize),
+                     .groups = dim3(limits.maxComputeWorkGroupCount),
+                     .shared_bytes = limits.maxComputeSharedMemorySize,
+                     .buffers = std::min(limits.maxPerStageDescriptorStorageBuffers, most_buffers),
+                     // Shader compilers work out byte offsets in 32 bits, not always unsigned.
+                     .binding_bytes = std::min<u64>(limits.maxStorageBufferRange, 2 * gib),
+                     .buffer_bytes = properties.allocation.maxMemoryAllocationSize},
+          .vendor = vendor_of(properties.core.vendorID),
+          .software = properties.core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
+}
+
+u64 largest_local_heap(const VkPhysicalDeviceMemoryProperties& memory) {
+  u64 largest = 0;
+  for (const VkMemoryHeap& heap : std::span(memory.memoryHeaps).first(memory.memoryHeapCount)) {
+    if ((heap.flags & VK_MEMORY_HEAP_DEVICE_LOCAL_BIT) != 0)
+      largest = std::max<u64>(largest, heap.size);
+  }
+  return largest;
+}
+
+}  // namespace
+
+std::optional<Physical> describe(VkPhysicalDevice handle) {
+  Properties properties;
+  vk().GetPhysicalDeviceProperties(handle, &properties.core);
+  if (properties.core.apiVersion < VK_API_VERSION_1_1) return std::nullopt;
+  query_extended(handle, properties);
+
+  std::uint32_t count = 0;
+  vk().GetPhysicalDeviceQueueFamilyProperties(handle, &count, nullptr);
+  std::vector<VkQueueFamilyProperties> families(count);
+  vk().GetPhysicalDeviceQueueFamilyProperties(handle, &count, families.data());
+  const auto family = std::ranges::find_if(families, [](const auto& candidate) {
+    return (candidate.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0;
+  });
+  if (family == families.end()) return std::nullopt;
+
+  Physical physical{.handle = handle,
+                    .target = target_of(handle, properties),
+                    .queue_family = narrow<std::uint32_t>(family - families.begin()),
+                    .tick_seconds = family->timestampValidBits == 0
+                                        ? 0
+                                        : properties.core.limits.timestampPeriod * 1e-9,
+                    .pipeline_cache_id = format_uuid(properties.core.pipelineCacheUUID)};
+  vk().GetPhysicalDeviceMemoryProperties(handle, &physical.memory);
+  physical.info = {.name = properties.core.deviceName,
+                   .uuid = format_uuid(properties.id.deviceUUID),
+                   .software = physical.target.software,
+                   .driver = properties.core.apiVersion >= VK_API_VERSION_1_2
+                                 ? fmt::format("{} {}", properties.driver.driverName,
+                                               properties.driver.driverInfo)
+                                 : fmt::format("version {:#x}", properties.core.driverVersion),
+                   .memory_bytes = largest_local_heap(physical.memory)};
+  return physical;
+}
+
+Gpu::Gpu(Physical physical) : physical_(std::move(physical)) {
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = physical_.queue_family,
+                                      .queueCount = 1,
+                                      .pQueuePriorities = &priority};
+  const VkPhysicalDeviceFeatures features{.shaderFloat64 =
+                                              physical_.target.features.f64 ? VK_TRUE : VK_FALSE};
+  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                .queueCreateInfoCount = 1,
+                                .pQueueCreateInfos = &queue,
+                                .pEnabledFeatures = &features};
+  check(vk().CreateDevice(physical_.handle, &info, nullptr, &device_), "open the device");
+}
+
+Gpu::~Gpu() { vk().DestroyDevice(device_, nullptr); }
+
+}  // namespace isotach::vulkan

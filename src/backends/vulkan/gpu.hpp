@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "backends/vulkan/api.hpp"
+#include "runtime/driver.hpp"
+
+namespace isotach::vulkan {
+
+/// What a physical device says of itself.
+struct Physical {
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  DeviceInfo info;
+  Target target;
+  VkPhysicalDeviceMemoryProperties memory{};
+  std::uint32_t queue_family = 0;
+  double tick_seconds = 0;  ///< 0 if the queue has no timestamps.
+  std::string pipeline_cache_id;
+};
+
+/// Nothing for a device that is older than Vulkan 1.1 or cannot compute.
+std::optional<Physical> describe(VkPhysicalDevice handle);
+
+/// An open logical device.
+class Gpu : Pinned {
+ public:
+  explicit Gpu(Physical physical);
+  ~Gpu() override;
+
+  VkDevice device() const { return device_; }
+  const Physical& physical() const { return physical_; }
+
+ private:
+  Physical physical_;
+  VkDevice device_ = VK_NULL_HANDLE;
+};
+
+/// A handle that `destroy` frees.
+template <class Handle>
+class Owned : Pinned {
+ public:
+  using Destroy = void (*)(VkDevice, Handle, const VkAllocationCallbacks*);
+
+  Owned(const Gpu& gpu, Destroy destroy) : device_(gpu.device()), destroy_(destroy) {}
+
+  /// Creates it at once, with a function such as vkCreateFence.
+  template <class Create, class Info>
+  Owned(const Gpu& gpu, Create create, const Info& info, Destroy destroy) : Owned(gpu, destroy) {
+    check(create(device_, &info, nullptr, &handle_), "create an object");
+  }
+
+  ~Owned() override { destroy_(device_, handle_, nullptr); }
+
+  const Handle& get() const { return handle_; }
+  Handle* out() { return &handle_; }
+
+ private:
+  VkDevice device_;
+  Destroy destroy_;
+  Handle handle_ = VK_NULL_HANDLE;
+};
+
+}  // namespace isotach::vulkan

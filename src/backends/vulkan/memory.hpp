@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "backends/vulkan/gpu.hpp"
+
+namespace isotach::vulkan {
+
+/// A buffer with memory of its own.
+class Memory final : public Allocation {
+ public:
+  enum class Place : std::uint8_t { device, host };
+
+  Memory(const Gpu& gpu, u64 bytes, Place place);
+
+  VkBuffer buffer() const { return buffer_.get(); }
+  /// The contents of a host buffer, always mapped and coherent.
+  std::byte* mapped() const { return static_cast<std::byte*>(mapped_); }
+
+ private:
+  Owned<VkDeviceMemory> memory_;
+  Owned<VkBuffer> buffer_;
+  void* mapped_ = nullptr;
+};
+
+}  // namespace isotach::vulkan

@@ -1,0 +1,12 @@
+// Built in place of the rest of this folder when its headers are missing.
+
+#include "backends/webgpu/backend.hpp"
+
+namespace isotach::webgpu {
+
+std::vector<Adapter> adapters() {
+  throw Error(ErrorKind::device, "this build has no WebGPU back end",
+              "install micromamba, or put wgpu-native 27 on CMAKE_PREFIX_PATH, and build again");
+}
+
+}  // namespace isotach::webgpu

@@ -1,0 +1,212 @@
+#include "backends/webgpu/queue.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace isotach::webgpu {
+namespace {
+
+constexpr std::uint32_t most_launches = 512;
+constexpr u64 staging_bytes = 8 * mib;
+constexpr u64 word = 4;  // WebGPU copies nothing smaller
+
+WGPUBuffer buffer_of(const Allocation& allocation) {
+  return static_cast<const Memory&>(allocation).buffer();
+}
+
+}  // namespace
+
+PassQueue::PassQueue(WGPUDevice device, BindGroups& groups, bool has_timestamps)
+    : device_(device),
+      groups_(groups),
+      queue_(wgpu().DeviceGetQueue(device)),
+      readback_(create_buffer(device, staging_bytes + word,
+                              WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst)),
+      uniforms_(create_buffer(device, most_launches * binding_alignment,
+                              WGPUBufferUsage_Uniform | WGPUBufferUsage_CopyDst)),
+      scalar_blocks_(most_launches * binding_alignment) {
+  if (!has_timestamps) return;
+  resolved_timestamps_ = create_buffer(device, 2 * sizeof(u64),
+                                       WGPUBufferUsage_QueryResolve | WGPUBufferUsage_CopySrc);
+  const WGPUQuerySetDescriptor descriptor{.type = WGPUQueryType_Timestamp, .count = 2};
+  timestamps_.reset(wgpu().DeviceCreateQuerySet(device, &descriptor));
+  check("create timestamp queries");
+}
+
+WGPUCommandEncoder PassQueue::encoder() {
+  end_pass();
+  if (!encoder_) encoder_.reset(wgpu().DeviceCreateCommandEncoder(device_, nullptr));
+  return encoder_.get();
+}
+
+void PassQueue::begin_pass(const WGPUComputePassTimestampWrites* timestamp) {
+  const WGPUComputePassDescriptor descriptor{.timestampWrites = timestamp};
+  pass_.reset(wgpu().CommandEncoderBeginComputePass(encoder(), &descriptor));
+}
+
+void PassQueue::end_pass() {
+  if (pass_) wgpu().ComputePassEncoderEnd(pass_.get());
+  pass_.reset();
+}
+
+void PassQueue::flush() {
+  if (!encoder_) return;
+  const Owned<WGPUCommandBuffer, &Api::CommandBufferRelease> commands(
+      wgpu().CommandEncoderFinish(encoder(), nullptr));
+  encoder_.reset();
+  // A queue's write lands after earlier submissions and before this one, so one buffer serves all.
+  if (const std::uint32_t launches = std::exchange(launches_, 0); launches != 0) {
+    wgpu().QueueWriteBuffer(queue_.get(), uniforms_.get(), 0, scalar_blocks_.data(),
+                            launches * binding_alignment);
+  }
+  submit(std::array{commands.get()});
+}
+
+void PassQueue::submit(std::span<const WGPUCommandBuffer> commands) {
+  check("record its work");
+  // wgpu frees a submission's staging memory only when polled, and would queue without bound.
+  WGPUSubmissionIndex& oldest = recent_submissions_[submissions_ % recent_submissions_.size()];
+  if (submissions_++ >= recent_submissions_.size()) wgpu().DevicePoll(device_, 1, &oldest);
+  oldest = wgpu().QueueSubmitForIndex(queue_.get(), commands.size(), commands.data());
+}
+
+void PassQueue::wait() {
+  flush();
+  if (std::exchange(submissions_, 0) != 0) wgpu().DevicePoll(device_, 1, nullptr);
+  check("finish its work");
+}
+
+void PassQueue::write_words(WGPUBuffer to, u64 offset, std::span<const std::byte> words) {
+  flush();
+  for (u64 done = 0; done < words.size(); done += staging_bytes) {
+    const u64 size = std::min<u64>(words.size() - done, staging_bytes);
+    wgpu().QueueWriteBuffer(queue_.get(), to, offset + done, &words[done], size);
+    submit({});
+  }
+}
+
+void PassQueue::write(Allocation& to, u64 offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const u64 skew = offset % word;
+    u64 size = round_down<u64>(bytes.size(), word);
+    if (skew == 0 && size != 0) {
+      write_words(buffer_of(to), offset, bytes.first(size));
+    } else {
+      std::array<std::byte, word> merged{};
+      size = std::min<u64>(bytes.size(), word - skew);
+      read_bytes(buffer_of(to), offset - skew, merged);
+      std::memcpy(&merged[skew], bytes.data(), size);
+      write_words(buffer_of(to), offset - skew, merged);
+    }
+    offset += size;
+    bytes = bytes.subspan(size);
+  }
+}
+
+void PassQueue::read_bytes(WGPUBuffer from, u64 offset, std::span<std::byte> bytes) {
+  const u64 skew = offset % word;
+  for (u64 done = 0; done < bytes.size(); done += staging_bytes) {
+    const u64 size = std::min<u64>(bytes.size() - done, staging_bytes);
+    const u64 padded = round_up(skew + size, word);
+    wgpu().CommandEncoderCopyBufferToBuffer(encoder(), from, offset - skew + done, readback_.get(),
+                                            0, padded);
+    flush();
+
+    std::optional<WGPUMapAsyncStatus> status;
+    const auto on_mapped = [](WGPUMapAsyncStatus result, WGPUStringView, void* out, void*) {
+      *static_cast<std::optional<WGPUMapAsyncStatus>*>(out) = result;
+    };
+    wgpu().BufferMapAsync(
+        readback_.get(), WGPUMapMode_Read, 0, padded,
+        {.mode = WGPUCallbackMode_AllowProcessEvents, .callback = on_mapped, .userdata1 = &status});
+    while (!status) wgpu().DevicePoll(device_, 1, nullptr);
+    check("read a buffer");
+    if (status != WGPUMapAsyncStatus_Success) {
+      throw Error(ErrorKind::device, "WebGPU failed to map a buffer",
+                  "close the device and open it again");
+    }
+    const void* mapped = wgpu().BufferGetConstMappedRange(readback_.get(), 0, padded);
+    std::memcpy(&bytes[done], static_cast<const std::byte*>(mapped) + skew, size);
+    wgpu().BufferUnmap(readback_.get());
+  }
+}
+
+void PassQueue::read(Allocation& from, u64 offset, std::span<std::byte> bytes) {
+  read_bytes(buffer_of(from), offset, bytes);
+}
+
+void PassQueue::clear(Slice slice) {
+  wgpu().CommandEncoderClearBuffer(encoder(), buffer_of(*slice.allocation), slice.offset,
+                                   slice.bytes);
+}
+
+void PassQueue::copy(Slice to, Slice from) {
+  wgpu().CommandEncoderCopyBufferToBuffer(encoder(), buffer_of(*from.allocation), from.offset,
+                                          buffer_of(*to.allocation), to.offset, to.bytes);
+}
+
+// WebGPU forbids binding one buffer both read-only and writable, even in parts that do not meet,
+// as the blocks of an LU factorisation are. Such an input is read from a copy.
+Range PassQueue::snapshot(std::size_t binding, Range range) {
+  std::unique_ptr<Memory>& copy = snapshots_[binding];
+  if (!copy || copy->bytes() < range.bytes) {
+    copy.reset();
+    copy = std::make_unique<Memory>(device_, range.bytes, groups_);
+  }
+  wgpu().CommandEncoderCopyBufferToBuffer(encoder(), range.buffer, range.offset, copy->buffer(), 0,
+                                          range.bytes);
+  return {copy->buffer(), 0, range.bytes};
+}
+
+void PassQueue::launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
+                       std::span<const Scalar> scalars) {
+  const auto& pipeline = static_cast<const Pipeline&>(program);
+  if (launches_ == most_launches) flush();
+
+  const auto is_written = [&](const Allocation* allocation) {
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+      if (buffers[i].allocation == allocation && pipeline.accesses()[i] != Access::read)
+        return true;
+    }
+    return false;
+  };
+  std::array<Range, most_buffers + 1> ranges{};
+  std::size_t count = 0;
+  for (const Slice& slice : buffers) {
+    const Range range{buffer_of(*slice.allocation), slice.offset, slice.bytes};
+    const bool clashes = pipeline.accesses()[count] == Access::read && is_written(slice.allocation);
+    ranges[count] = clashes ? snapshot(count, range) : range;
+    ++count;
+  }
+  if (pipeline.has_scalars()) ranges[count++] = {uniforms_.get(), 0, most_scalar_bytes};
+  WGPUBindGroup group = groups_.get(pipeline, std::span(ranges).first(count));
+
+  const auto block_at = narrow<std::uint32_t>(launches_++ * binding_alignment);
+  pack_scalars(scalars, std::span(scalar_blocks_).subspan(block_at).first<most_scalar_bytes>());
+  if (!pass_) begin_pass();
+  wgpu().ComputePassEncoderSetPipeline(pass_.get(), pipeline.handle());
+  wgpu().ComputePassEncoderSetBindGroup(pass_.get(), 0, group, pipeline.has_scalars() ? 1 : 0,
+                                        &block_at);
+  wgpu().ComputePassEncoderDispatchWorkgroups(pass_.get(), groups.x, groups.y, groups.z);
+}
+
+Timestamps PassQueue::time(const std::function<void()>& enqueue) {
+  if (!has_device_clock()) return Queue::time(enqueue);
+  // Only a pass can write a timestamp: the first pass as it begins, and an empty last one.
+  const WGPUComputePassTimestampWrites begin{timestamps_.get(), 0, WGPU_QUERY_SET_INDEX_UNDEFINED};
+  const WGPUComputePassTimestampWrites end{timestamps_.get(), WGPU_QUERY_SET_INDEX_UNDEFINED, 1};
+  flush();
+  begin_pass(&begin);
+  enqueue();
+  begin_pass(&end);
+  wait();
+
+  std::array<u64, 2> ticks{};
+  wgpu().CommandEncoderResolveQuerySet(encoder(), timestamps_.get(), 0, 2,
+                                       resolved_timestamps_.get(), 0);
+  read_bytes(resolved_timestamps_.get(), 0, std::as_writable_bytes(std::span(ticks)));
+  return {ticks[0], ticks[1], wgpu().QueueGetTimestampPeriod(queue_.get()) * 1e-9};
+}
+
+}  // namespace isotach::webgpu

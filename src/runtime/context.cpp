@@ -1,0 +1,222 @@
+#include "runtime/context.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace isotach {
+namespace {
+
+// A submit costs as much as twenty launches within a batch. So small launches are gathered, and a
+// batch goes to the device once it holds enough groups to keep a GPU busy for about that long.
+constexpr u64 groups_worth_a_submit = 512;
+
+}  // namespace
+
+Context::Context(DeviceInfo info, std::unique_ptr<Driver> driver, CompileCache cache)
+    : info_(std::move(info)),
+      driver_(std::move(driver)),
+      target_(driver_->target()),
+      cache_(std::move(cache)) {
+  target_.name = info_.id;
+}
+
+Context::~Context() { free(std::move(scratch_), scratch_bytes_); }
+
+std::unique_ptr<Allocation> Context::allocate(u64 bytes) {
+  const std::scoped_lock lock(mutex_);
+  const auto refuse = [&](ErrorKind kind, std::string_view why) {
+    const std::string size = bytes == overflowed ? "over 2^64 bytes" : format_bytes(bytes);
+    throw Error(kind, fmt::format("cannot allocate {} on {}: {}", size, info_.id, why),
+                "use a smaller size or a device with more memory");
+  };
+  // Checked here because an operating system may grant what it lacks, and kill the process later.
+  if (info_.memory_bytes != 0 && saturating_add(allocated_bytes_, bytes) > info_.memory_bytes) {
+    refuse(ErrorKind::unsupported,
+           fmt::format("it has {}, of which isotach already holds {}",
+                       format_bytes(info_.memory_bytes), format_bytes(allocated_bytes_)));
+  }
+  if (saturating_add(bytes, 3) / 4 > target_.limits.buffer_bytes / 4 || bytes == overflowed) {
+    refuse(ErrorKind::unsupported,
+           fmt::format("its largest buffer is {}", format_bytes(target_.limits.buffer_bytes)));
+  }
+  std::unique_ptr<Allocation> allocation;
+  try {
+    allocation = driver_->allocate(round_up(std::max<u64>(bytes, 1), 4));
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::out_of_memory) throw;
+    refuse(ErrorKind::out_of_memory, fmt::format("it is out of memory, with {} held by isotach",
+                                                 format_bytes(allocated_bytes_)));
+  }
+  allocated_bytes_ += bytes;
+  return allocation;
+}
+
+void Context::free(std::unique_ptr<Allocation> allocation, u64 bytes) noexcept {
+  const std::scoped_lock lock(mutex_);
+  try {
+    wait();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device runs nothing, and says so again
+  }
+  allocation.reset();
+  allocated_bytes_ -= bytes;
+}
+
+void Context::check_launch(const Source& source, const Step& step) const {
+  const auto refuse = [&](std::string_view reason, std::string_view remedy) {
+    throw Error(ErrorKind::unsupported, fmt::format("cannot launch {}: {}", source.name, reason),
+                remedy);
+  };
+  const Limits& limits = target_.limits;
+  ensure(source.dialect == target_.dialect, "a kernel was printed for another device");
+  if (const auto reason = check_group(target_, source.threads, source.shared_bytes)) {
+    refuse(*reason, "use smaller groups");
+  }
+  const Dim3 groups = step.groups;
+  if (groups.x > limits.groups.x || groups.y > limits.groups.y || groups.z > limits.groups.z) {
+    refuse(fmt::format("it has {}x{}x{} groups, and {} allows {}x{}x{}", groups.x, groups.y,
+                       groups.z, info_.id, limits.groups.x, limits.groups.y, limits.groups.z),
+           "spread them over more axes or more launches");
+  }
+  if (step.buffers.size() > limits.buffers || source.scalar_bytes() > most_scalar_bytes) {
+    refuse(fmt::format("it takes {} buffers and {} bytes of scalars, and {} allows {} and {}",
+                       step.buffers.size(), source.scalar_bytes(), info_.id, limits.buffers,
+                       most_scalar_bytes),
+           "put several arguments in one buffer");
+  }
+  for (const Binding& binding : step.buffers) {
+    if (binding.bytes <= limits.binding_bytes) continue;
+    refuse(fmt::format("it is given an array of {}, and {} binds at most {}",
+                       format_bytes(binding.bytes), info_.id, format_bytes(limits.binding_bytes)),
+           "launch it on one slice at a time");
+  }
+}
+
+std::shared_ptr<const Executable> Context::load(Plan plan) {
+  std::vector<const Program*> programs(plan.steps.size());
+  const Source* previous = nullptr;
+  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
+    const auto* kernel = std::get_if<std::shared_ptr<const Source>>(&plan.steps[i].work);
+    const Source* source = kernel != nullptr ? kernel->get() : nullptr;
+    if (source != nullptr) {
+      check_launch(*source, plan.steps[i]);
+      const auto compile = [&] { return std::shared_ptr(driver_->load(*source, cache_)); };
+      programs[i] =
+          source == previous ? programs[i - 1] : programs_.get(source->text, compile).get();
+    }
+    previous = source;
+  }
+  return std::make_shared<const Executable>(Executable{std::move(plan), std::move(programs)});
+}
+
+void Context::reserve_scratch(u64 bytes) {
+  if (bytes <= scratch_bytes_) return;
+  if (scratch_) free(std::move(scratch_), std::exchange(scratch_bytes_, 0));
+  scratch_ = allocate(bytes);
+  scratch_bytes_ = bytes;
+}
+
+Slice Context::resolve(const Binding& binding, std::span<const Operand> operands) const {
+  if (binding.operand == Binding::scratch) {
+    ensure(binding.offset + binding.bytes <= scratch_bytes_, "a plan overruns its scratch memory");
+    return {scratch_.get(), binding.offset, binding.bytes};
+  }
+  const Operand& operand = operands[static_cast<std::size_t>(binding.operand)];
+  const u64 offset = operand.offset + binding.offset;
+  ensure(&operand.buffer->context() == this && offset % binding_alignment == 0 &&
+             offset + binding.bytes <= operand.buffer->bytes(),
+         "a plan does not fit its operands");
+  return {operand.buffer->allocation_.get(), offset, binding.bytes};
+}
+
+void Context::run(const Executable& executable, std::span<const Operand> operands,
+                  std::span<const Scalar> inputs) {
+  const std::scoped_lock lock(mutex_);
+  reserve_scratch(executable.plan.scratch_bytes);
+  Queue& queue = driver_->queue();
+  std::array<Slice, most_buffers> slice_room;
+  std::array<Scalar, most_scalar_bytes / 4> scalar_room;
+  for (std::size_t i = 0; i < executable.plan.steps.size(); ++i) {
+    const Step& step = executable.plan.steps[i];
+    const std::span slices = std::span(slice_room).first(step.buffers.size());
+    const std::span scalars = std::span(scalar_room).first(step.scalars.size());
+    std::ranges::transform(step.buffers, slices.begin(),
+                           [&](const Binding& binding) { return resolve(binding, operands); });
+    std::ranges::transform(step.scalars, scalars.begin(), [&](const ScalarArgument& argument) {
+      const auto* input = std::get_if<Input>(&argument);
+      return input != nullptr ? inputs[input->index] : std::get<Scalar>(argument);
+    });
+
+    if (const Program* program = executable.programs[i]) {
+      queue.launch(*program, step.groups, slices, scalars);
+    } else if (const auto* routine = std::get_if<Routine>(&step.work)) {
+      queue.call(*routine, slices, scalars);
+    } else {
+      queue.copy(slices[0], slices[1]);
+    }
+    unsubmitted_groups_ += u64{step.groups.x} * step.groups.y * step.groups.z;
+  }
+  // A timed batch goes as one, so that the device never waits for the host inside it.
+  if (unsubmitted_groups_ >= groups_worth_a_submit && !is_timing_) flush();
+}
+
+void Context::flush() {
+  const std::scoped_lock lock(mutex_);
+  unsubmitted_groups_ = 0;
+  driver_->queue().flush();
+}
+
+void Context::wait() {
+  const std::scoped_lock lock(mutex_);
+  unsubmitted_groups_ = 0;
+  driver_->queue().wait();
+}
+
+Timestamps Context::time(const std::function<void()>& enqueue) {
+  const std::scoped_lock lock(mutex_);
+  is_timing_ = true;
+  try {
+    const Timestamps timestamps = driver_->queue().time(enqueue);
+    is_timing_ = false;
+    return timestamps;
+  } catch (...) {
+    is_timing_ = false;
+    throw;
+  }
+}
+
+Buffer::Buffer(std::shared_ptr<Context> context, u64 bytes)
+    : context_(std::move(context)), bytes_(bytes), allocation_(context_->allocate(bytes)) {}
+
+Buffer::~Buffer() { context_->free(std::move(allocation_), bytes_); }
+
+void Buffer::write(u64 offset, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
+  ensure(saturating_add(offset, bytes.size()) <= bytes_, "a write overruns its buffer");
+  const std::scoped_lock lock(context_->mutex_);
+  context_->driver_->queue().write(*allocation_, offset, bytes);
+}
+
+void Buffer::read(u64 offset, std::span<std::byte> bytes) const {
+  if (bytes.empty()) return;
+  ensure(saturating_add(offset, bytes.size()) <= bytes_, "a read overruns its buffer");
+  const std::scoped_lock lock(context_->mutex_);
+  context_->driver_->queue().read(*allocation_, offset, bytes);
+}
+
+void Buffer::clear() {
+  const std::scoped_lock lock(context_->mutex_);
+  if (bytes_ != 0) context_->driver_->queue().clear(whole());
+}
+
+void Buffer::copy_from(const Buffer& other) {
+  ensure(context_ == other.context_ && bytes_ == other.bytes_ && this != &other,
+         "a copy between unlike buffers");
+  const std::scoped_lock lock(context_->mutex_);
+  if (bytes_ != 0) context_->driver_->queue().copy(whole(), other.whole());
+}
+
+}  // namespace isotach

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <isotach/device_info.hpp>
+
+#include "base/memo.hpp"
+#include "runtime/compile_cache.hpp"
+#include "runtime/driver.hpp"
+#include "runtime/plan.hpp"
+
+namespace isotach {
+
+class Context;
+
+/// Device memory. It keeps its device open, and waits for queued work before it is freed.
+class Buffer : Pinned {
+ public:
+  /// Its contents are undefined.
+  Buffer(std::shared_ptr<Context> context, u64 bytes);
+  ~Buffer() override;
+
+  Context& context() const { return *context_; }
+  u64 bytes() const { return bytes_; }
+
+  void write(u64 offset, std::span<const std::byte> bytes);
+  /// Waits for all queued work.
+  void read(u64 offset, std::span<std::byte> bytes) const;
+  void clear();
+  /// Copies all of `other`, which is as large and on the same device.
+  void copy_from(const Buffer& other);
+
+ private:
+  friend class Context;
+
+  Slice whole() const { return {allocation_.get(), 0, round_up(bytes_, 4)}; }
+
+  std::shared_ptr<Context> context_;
+  u64 bytes_;
+  std::unique_ptr<Allocation> allocation_;
+};
+
+/// A buffer as a plan sees it: from `offset` on, which is a multiple of `binding_alignment`.
+struct Operand {
+  const Buffer* buffer = nullptr;
+  u64 offset = 0;
+};
+
+/// A plan that has been checked against a device's limits, with its kernels loaded there.
+struct Executable {
+  Plan plan;
+  std::vector<const Program*> programs;  ///< One for each step; null where it is not a kernel.
+};
+
+/// Tells apart the problems whose plans are kept. The first word names the kind of problem.
+using PlanKey = std::array<u64, 24>;
+
+/// An open device, and all that is the same for every back end: checks, caches, scratch memory
+/// and locking. Safe from many threads.
+class Context : public std::enable_shared_from_this<Context>, Pinned {
+ public:
+  Context(DeviceInfo info, std::unique_ptr<Driver> driver, CompileCache cache);
+  ~Context() override;
+
+  const DeviceInfo& info() const { return info_; }
+  const Target& target() const { return target_; }
+  bool has_device_clock() const { return driver_->queue().has_device_clock(); }
+
+  /// Compiles what the plan needs, or finds it compiled.
+  std::shared_ptr<const Executable> load(Plan plan);
+
+  /// The same, but `make_plan` is called only the first time for each key.
+  template <class MakePlan>
+  std::shared_ptr<const Executable> load(const PlanKey& key, const MakePlan& make_plan) {
+    return executables_.get(key, [&] { return load(make_plan()); });
+  }
+
+  /// Queues the steps and returns. After the first run it allocates nothing.
+  void run(const Executable& executable, std::span<const Operand> operands,
+           std::span<const Scalar> inputs);
+
+  void flush();
+  void wait();
+
+  /// Times what `enqueue` queues, with no other thread's work in between, and waits for it.
+  Timestamps time(const std::function<void()>& enqueue);
+
+ private:
+  friend class Buffer;
+
+  std::unique_ptr<Allocation> allocate(u64 bytes);
+  void free(std::unique_ptr<Allocation> allocation, u64 bytes) noexcept;
+  void check_launch(const Source& source, const Step& step) const;
+  void reserve_scratch(u64 bytes);
+  Slice resolve(const Binding& binding, std::span<const Operand> operands) const;
+
+  DeviceInfo info_;
+  std::unique_ptr<Driver> driver_;  // before all that it made, so that it goes last
+  Target target_;
+  CompileCache cache_;
+  // Never emptied: queued work and every Executable point into it.
+  Memo<std::string, std::shared_ptr<const Program>> programs_{overflowed};
+  Memo<PlanKey, std::shared_ptr<const Executable>> executables_{4096};
+
+  std::recursive_mutex mutex_;  // guards the queue and what follows
+  std::unique_ptr<Allocation> scratch_;
+  u64 scratch_bytes_ = 0;
+  u64 allocated_bytes_ = 0;
+  u64 unsubmitted_groups_ = 0;
+  bool is_timing_ = false;
+};
+
+}  // namespace isotach

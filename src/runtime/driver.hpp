@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <isotach/device_info.hpp>
+
+#include "base/pinned.hpp"
+#include "runtime/compile_cache.hpp"
+#include "runtime/target.hpp"
+
+// What a back end implements. Context checks every argument before it gets here, serialises all
+// calls but `load`, and frees nothing that queued work still uses.
+namespace isotach {
+
+/// Device memory and a loaded kernel. Only their own back end looks inside.
+class Allocation : Pinned {};
+class Program : Pinned {};
+
+struct Slice {
+  Allocation* allocation = nullptr;
+  u64 offset = 0;
+  u64 bytes = 0;
+};
+
+/// What C++ code in a plan is given: a CPU kernel, or a call to a vendor's library.
+struct RoutineCall {
+  void* stream = nullptr;  ///< The API's own queue, on which the routine must do its work.
+  std::span<void* const> buffers;
+  std::span<const Scalar> scalars;
+};
+
+using Routine = std::function<void(const RoutineCall&)>;
+
+/// Two readings of a clock that ticks `tick_seconds` apart.
+struct Timestamps {
+  u64 begin = 0;
+  u64 end = 0;
+  double tick_seconds = 1e-9;
+
+  /// Nothing if the clock ran backwards, as GPUs' do when they wrap or change power state.
+  std::optional<double> seconds() const {
+    if (end < begin) return std::nullopt;
+    return static_cast<double>(end - begin) * tick_seconds;
+  }
+};
+
+/// Runs work in order. It may hold work back to submit it as one batch, until `flush` or `wait`.
+class Queue : Pinned {
+ public:
+  /// Both are done with `bytes` when they return. Any offset and size will do.
+  virtual void write(Allocation& to, u64 offset, std::span<const std::byte> bytes) = 0;
+  virtual void read(Allocation& from, u64 offset, std::span<std::byte> bytes) = 0;
+
+  /// These two take whole 4-byte words, and `copy` takes two different allocations.
+  virtual void clear(Slice slice) = 0;
+  virtual void copy(Slice to, Slice from) = 0;
+
+  virtual void launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
+                      std::span<const Scalar> scalars) = 0;
+  virtual void call(const Routine& routine, std::span<const Slice> buffers,
+                    std::span<const Scalar> scalars);
+
+  virtual void flush() = 0;
+  virtual void wait() = 0;
+
+  /// Times what `enqueue` adds, and waits for it. Unless overridden, by the host's clock.
+  virtual Timestamps time(const std::function<void()>& enqueue);
+  virtual bool has_device_clock() const { return false; }
+};
+
+/// One open device.
+class Driver : Pinned {
+ public:
+  /// All but the name, which Context fills in.
+  virtual Target target() const = 0;
+
+  /// `bytes` is a positive multiple of 4.
+  virtual std::unique_ptr<Allocation> allocate(u64 bytes) = 0;
+  virtual std::unique_ptr<Program> load(const Source& source, const CompileCache& cache) = 0;
+  virtual Queue& queue() = 0;
+};
+
+/// A device that a back end has found and can open.
+struct Adapter {
+  DeviceInfo info;  ///< All but the id.
+  std::function<std::unique_ptr<Driver>()> open;
+};
+
+/// Scalars as GLSL and WGSL kernels take them: see Source. Returns the bytes used.
+std::uint32_t pack_scalars(std::span<const Scalar> scalars,
+                           std::span<std::byte, most_scalar_bytes> block);
+
+}  // namespace isotach

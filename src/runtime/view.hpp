@@ -1,0 +1,39 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include <isotach/detail/view.hpp>
+
+#include "runtime/context.hpp"
+#include "runtime/strided.hpp"
+
+namespace isotach {
+
+using detail::View;
+
+/// "4096", "2x3" or "8x2x3", by its rank.
+std::string shape_text(const View& view);
+
+/// `view` with new memory, just large enough, whose contents are undefined.
+View allocated(std::shared_ptr<Context> context, View view);
+
+/// Throws, naming `operation`, unless `bytes` of the host's memory are as many elements as `view`.
+void check_host_size(std::string_view operation, const View& view, u64 bytes);
+
+/// A view as a plan sees it. Plans depend only on how an offset is aligned, so calls that slide
+/// along a buffer share a few of them.
+struct Rebased {
+  Operand operand;
+  Strided layout;
+};
+
+Rebased rebase(const View& view);
+
+/// The device that all of `views` are on. Throws, naming `operation`, if there is more than one.
+Context& common_context(std::string_view operation, std::initializer_list<const View*> views);
+
+bool share_elements(const View& first, const View& second);
+
+}  // namespace isotach
