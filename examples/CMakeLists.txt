@@ -1,0 +1,6 @@
+foreach(example first_gemm row_norms)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE isotach::isotach)
+  add_test(NAME example.${example} COMMAND ${example})
+endforeach()
+set_tests_properties(example.first_gemm PROPERTIES PASS_REGULAR_EXPRESSION "38 44\n86 100\n")

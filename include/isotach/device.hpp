@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include <isotach/array.hpp>
+#include <isotach/device_info.hpp>
+
+namespace isotach {
+
+class Context;
+
+/// An open device with its queue. Work runs in the order it was queued, while the caller goes on.
+///
+/// It is a handle: all Devices with one id are the same device, which stays open while any of them
+/// or any of its arrays is left. It is safe from many threads.
+class Device {
+ public:
+  /// "cpu", "cuda:0", "vulkan:1", "webgpu". Throws if it is missing, and never takes another.
+  explicit Device(std::string_view id);
+  explicit Device(std::shared_ptr<Context> context) : context_(std::move(context)) {}
+  // Moving copies, so that no Device is ever empty.
+  Device(const Device&) = default;
+  Device& operator=(const Device&) = default;
+  ~Device() = default;
+
+  /// $ISOTACH_DEVICE, else the first hardware GPU of cuda, vulkan and webgpu, else the CPU.
+  static Device best();
+
+  /// What is there, and why each back end that has no device has none.
+  static DeviceList list();
+
+  const DeviceInfo& info() const;
+
+  /// Whether `gemm` and the STREAM operations take this type here.
+  bool supports(DType type) const;
+
+  template <Number T>
+  Array<T> zeros(const Shape& shape) const {
+    return Array<T>(allocate_zeros(dtype_of<T>, shape));
+  }
+
+  /// `elements` are given row by row, and may be changed or freed as soon as this returns.
+  template <Number T>
+  Array<T> upload(std::span<const T> elements, const Shape& shape) const {
+    return Array<T>(allocate_from(dtype_of<T>, shape, std::as_bytes(elements)));
+  }
+
+  template <Number T>
+  Array<T> upload(std::span<const T> elements) const {
+    return upload<T>(elements, {elements.size()});
+  }
+
+  /// Small launches are gathered and submitted together. This starts them now, without waiting.
+  void flush() const;
+
+  /// Returns when all queued work is done.
+  void wait() const;
+
+ private:
+  friend class Kernel;
+
+  detail::View allocate_zeros(DType type, const Shape& shape) const;
+  detail::View allocate_from(DType type, const Shape& shape,
+                             std::span<const std::byte> elements) const;
+
+  std::shared_ptr<Context> context_;
+};
+
+}  // namespace isotach

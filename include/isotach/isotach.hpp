@@ -1,0 +1,10 @@
+#pragma once
+
+// All of isotach but the kernel language, which is <isotach/kernel.hpp>.
+
+#include <isotach/array.hpp>
+#include <isotach/device.hpp>
+#include <isotach/error.hpp>
+#include <isotach/gemm.hpp>
+#include <isotach/stream.hpp>
+#include <isotach/version.hpp>

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <type_traits>
+
+#include <isotach/array.hpp>
+
+// The STREAM operations. Each takes contiguous arrays of one size, the result last, as `gemm` does.
+// It queues the work and returns. The result may share no element with an input.
+namespace isotach {
+
+/// out = x
+template <Real T>
+void copy(const Array<T>& x, const Array<T>& out);
+
+/// out = s x
+template <Real T>
+void mul(std::type_identity_t<T> s, const Array<T>& x, const Array<T>& out);
+
+/// out = x + y
+template <Real T>
+void add(const Array<T>& x, const Array<T>& y, const Array<T>& out);
+
+/// out = x + s y
+template <Real T>
+void triad(const Array<T>& x, std::type_identity_t<T> s, const Array<T>& y, const Array<T>& out);
+
+/// out += x + s y
+template <Real T>
+void nstream(const Array<T>& x, std::type_identity_t<T> s, const Array<T>& y, const Array<T>& out);
+
+/// Puts the sum of x y in the one element of `out`. The sum is a tree, so it is accurate at any
+/// length, and the same arrays give the same bits every time on one device.
+template <Real T>
+void dot(const Array<T>& x, const Array<T>& y, const Array<T>& out);
+
+/// The same, but it waits and returns the sum.
+template <Real T>
+T dot(const Array<T>& x, const Array<T>& y);
+
+}  // namespace isotach

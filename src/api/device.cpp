@@ -1,0 +1,63 @@
+#include <isotach/device.hpp>
+
+#include <fmt/format.h>
+
+#include "backends/registry.hpp"
+#include "runtime/view.hpp"
+
+namespace isotach {
+namespace {
+
+/// A view of packed rows, with no memory yet.
+View packed_view(DType type, const Shape& shape) {
+  const std::size_t rank = shape.rank();
+  View view{
+      .type = type,
+      .rank = narrow<int>(rank),
+      .layout = packed(rank > 2 ? shape[0] : 1, rank > 1 ? shape[rank - 2] : 1, shape[rank - 1])};
+  if (saturating_multiply(element_count(view.layout), size_of(type)) == overflowed) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("the size of a {} array of {} overflows 64 bits", shape_text(view),
+                            name_of(type)),
+                "use a smaller shape");
+  }
+  return view;
+}
+
+}  // namespace
+
+void Shape::refuse_negative(std::int64_t extent) {
+  throw Error(ErrorKind::invalid_argument, fmt::format("a shape has the extent {}", extent),
+              "use 0 or more");
+}
+
+Device::Device(std::string_view id) : context_(open_device(id)) {}
+
+Device Device::best() { return Device(default_device()); }
+
+DeviceList Device::list() { return list_devices(); }
+
+const DeviceInfo& Device::info() const { return context_->info(); }
+
+bool Device::supports(DType type) const { return !check_real_type(context_->target(), type); }
+
+void Device::flush() const { context_->flush(); }
+
+void Device::wait() const { context_->wait(); }
+
+View Device::allocate_zeros(DType type, const Shape& shape) const {
+  View view = allocated(context_, packed_view(type, shape));
+  view.buffer->clear();
+  return view;
+}
+
+View Device::allocate_from(DType type, const Shape& shape,
+                           std::span<const std::byte> elements) const {
+  const View unallocated = packed_view(type, shape);
+  check_host_size("upload", unallocated, elements.size());
+  View view = allocated(context_, unallocated);
+  view.buffer->write(0, elements);
+  return view;
+}
+
+}  // namespace isotach

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/gemm/variants.hpp"
+#include "kernels/stream/variants.hpp"
+#include "runtime/context.hpp"
+
+namespace isotach::kernels {
+
+/// Which of our kernels solves `problem`, and with what configuration. It never measures.
+template <class Problem>
+Choice<Problem> choose_kernel(const Target& target, const Problem& problem,
+                              const Preference& preference) {
+  return choose(variants_for(target, problem), target, problem, preference);
+}
+
+/// That choice, loaded. With no preference it is kept under `key`, and found again without
+/// allocating.
+template <class Problem>
+std::shared_ptr<const Executable> load_kernel(Context& context, const PlanKey& key,
+                                              const Problem& problem,
+                                              const Preference& preference) {
+  const auto make_plan = [&] {
+    return choose_kernel(context.target(), problem, preference).build(context.target(), problem);
+  };
+  return preference.empty() ? context.load(key, make_plan) : context.load(make_plan());
+}
+
+}  // namespace isotach::kernels

@@ -1,0 +1,92 @@
+#include "kernels/gemm/split.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+namespace isotach::kernels {
+namespace {
+
+enum class Axis : std::uint8_t { batch, m, n, k };
+
+/// The axis along which an operand reaches furthest, if it is too large for one binding.
+std::optional<Axis> overlong_axis(const Strided& operand, Axis rows, Axis columns, DType type,
+                                  const Limits& limits) {
+  if (window_on(0, operand, type).binding.bytes / size_of(type) <=
+      most_window_elements(limits, type)) {
+    return std::nullopt;
+  }
+  const u64 by_batch = (operand.batch - 1) * operand.batch_stride;
+  const u64 by_rows = (operand.rows - 1) * operand.row_stride;
+  const u64 by_columns = (operand.columns - 1) * operand.column_stride;
+  const u64 furthest = std::max({by_batch, by_rows, by_columns});
+  ensure(furthest != 0, "a binding cannot hold one element");
+  return by_batch == furthest ? Axis::batch : by_rows == furthest ? rows : columns;
+}
+
+std::optional<Axis> axis_to_cut(const RowMajorGemm& problem, const Limits& limits, u64 tile_m,
+                                u64 tile_n) {
+  if (problem.batch() > limits.groups.z) return Axis::batch;
+  if (ceil_div(problem.m(), tile_m) > limits.groups.y) return Axis::m;
+  if (ceil_div(problem.n(), tile_n) > limits.groups.x) return Axis::n;
+  if (const auto axis = overlong_axis(problem.c, Axis::m, Axis::n, problem.type, limits))
+    return axis;
+  if (!problem.has_product) return std::nullopt;
+  if (const auto axis = overlong_axis(problem.a, Axis::m, Axis::k, problem.type, limits))
+    return axis;
+  return overlong_axis(problem.b, Axis::k, Axis::n, problem.type, limits);
+}
+
+u64 extent(const RowMajorGemm& problem, Axis axis) {
+  return std::array{problem.batch(), problem.m(), problem.n(),
+                    problem.k()}[static_cast<std::size_t>(axis)];
+}
+
+GemmPiece part_of(GemmPiece piece, Axis axis, u64 first, u64 count) {
+  RowMajorGemm& problem = piece.problem;
+  switch (axis) {
+    case Axis::batch:
+      for (Strided* operand : {&problem.a, &problem.b, &problem.c})
+        *operand = some_matrices(*operand, first, count);
+      break;
+    case Axis::m:
+      problem.a = some_rows(problem.a, first, count);
+      problem.c = some_rows(problem.c, first, count);
+      break;
+    case Axis::n:
+      problem.b = some_columns(problem.b, first, count);
+      problem.c = some_columns(problem.c, first, count);
+      break;
+    case Axis::k:
+      problem.a = some_columns(problem.a, first, count);
+      problem.b = some_rows(problem.b, first, count);
+      if (first != 0) piece.continues = problem.reads_c = true;
+      break;
+  }
+  return piece;
+}
+
+}  // namespace
+
+std::vector<GemmPiece> split_to_fit(const RowMajorGemm& problem, const Limits& limits, int tile_m,
+                                    int tile_n) {
+  std::vector<GemmPiece> pieces;
+  for (std::vector<GemmPiece> pending{{problem}}; !pending.empty();) {
+    const GemmPiece piece = pending.back();
+    pending.pop_back();
+    const std::optional<Axis> axis =
+        axis_to_cut(piece.problem, limits, narrow<u64>(tile_m), narrow<u64>(tile_n));
+    if (!axis) {
+      pieces.push_back(piece);
+      continue;
+    }
+    // Cutting at a power of two keeps tiles whole and vectors aligned.
+    const u64 whole = extent(piece.problem, *axis);
+    const u64 cut = std::bit_floor(whole - 1);
+    pending.push_back(part_of(piece, *axis, cut, whole - cut));
+    pending.push_back(part_of(piece, *axis, 0, cut));
+  }
+  return pieces;
+}
+
+}  // namespace isotach::kernels
