@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# What the scripts share. They talk only on stderr, which leaves stdout to the program they run.
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd -P)
+deps=$root/.deps
+build=$root/build
+
+say() { printf 'isotach: %s\n' "$*" >&2; }
+
+die() {
+  say "$@"
+  exit 3
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# Prints the first of micromamba, mamba and conda that is on the PATH.
+find_conda() {
+  local tool
+  for tool in micromamba mamba conda; do
+    if have "$tool"; then
+      echo "$tool"
+      return
+    fi
+  done
+  return 1
+}
+
+# conda_environment PREFIX FILE: makes PREFIX hold what FILE lists, unless it already does.
+conda_environment() {
+  local prefix=$1 file=$2 conda
+  cmp -s "$file" "$prefix/.environment.yml" && return
+  conda=$(find_conda) || die "installing $prefix needs micromamba, mamba or conda on the PATH"
+  say "installing pinned packages from conda-forge into $prefix"
+  rm -rf "$prefix"
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$conda" env create --quiet --prefix "$prefix" --file "$file" >&2 </dev/null ||
+    die "$conda could not create the environment"
+  cp "$file" "$prefix/.environment.yml"
+}
+
+# Puts the pinned tools, if there are any, ahead of the system's.
+use_pinned_tools() {
+  if [[ -e $deps/env/.environment.yml ]]; then PATH=$deps/env/bin:$PATH; fi
+}
+
+# Holds a lock until the script or its subshell ends, so that two runs do not build at once.
+lock_checkout() {
+  mkdir -p "$deps"
+  exec 9>"$deps/lock"
+  if have flock; then flock 9; fi
+}
+
+# build_targets FOLDER TARGET...: silent when there is nothing to do.
+build_targets() (
+  local folder=$1 log
+  shift
+  lock_checkout
+  use_pinned_tools
+  if [[ -t 2 ]]; then
+    ninja -C "$folder" -n "$@" | grep -q '^ninja: no work to do' && return
+    ninja -C "$folder" "$@" >&2 || die "the build failed"
+  elif ! log=$(ninja -C "$folder" "$@" 2>&1); then
+    printf '%s\n' "$log" >&2
+    die "the build failed"
+  fi
+)
+
+# A bundle is these scripts with built programs and their libraries, but no source.
+is_bundle() { [[ -d $root/lib && ! -e $root/CMakeLists.txt ]]; }
+
+use_bundled_libraries() {
+  export LD_LIBRARY_PATH=$root/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// What each command is given, as the user typed it. A command returns its exit code, or throws.
+namespace isotach::cli {
+
+enum ExitCode : int {  // NOLINT(performance-enum-size): what main returns
+  exit_fine = 0,
+  exit_wrong_result = 1,
+  exit_bad_input = 2,
+  exit_device_failed = 3,
+};
+
+/// Each is a path, "-" for stdout, or empty.
+struct OutputFlags {
+  std::string json;
+  std::string csv;
+};
+
+struct KernelFlags {
+  std::string variant;
+  std::string config;
+};
+
+struct ProblemFlags {
+  std::vector<std::string> types{"f32"};
+  std::vector<std::string> shapes;
+  std::string transposes = "NN";
+  std::string layout = "row";
+  std::string batch = "1";
+  std::vector<std::string> sizes;
+};
+
+struct BenchFlags {
+  std::vector<std::string> workloads;
+  std::string devices;
+  ProblemFlags problem;
+  KernelFlags kernel;
+  OutputFlags output;
+};
+
+struct GemmFlags {
+  std::string a;
+  std::string b;
+  std::string c;
+  std::string output;
+  std::string alpha = "1";
+  std::string beta;
+  std::string device;
+  KernelFlags kernel;
+};
+
+struct EmitFlags {
+  std::string workload;
+  std::string dialect;
+  std::string device;
+  std::string output = "-";
+  ProblemFlags problem;
+  KernelFlags kernel;
+};
+
+ExitCode devices_command(const OutputFlags& flags);
+ExitCode bench_command(const BenchFlags& flags);
+ExitCode gemm_command(const GemmFlags& flags);
+ExitCode emit_command(const EmitFlags& flags);
+
+/// Not for users: the child process of `bench first-call`.
+ExitCode first_call_command(const BenchFlags& flags);
+
+}  // namespace isotach::cli

@@ -1,0 +1,82 @@
+#include "cli/flags.hpp"
+
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace isotach::cli {
+namespace {
+
+u64 parse_count(std::string_view flag, std::string_view text) {
+  const u64 count = parse_size(text);
+  if (count != 0) return count;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("{} has a 0, which leaves nothing to do", flag), "use 1 or more");
+}
+
+GemmShape with_extents(GemmShape shape, u64 m, u64 n, u64 k) {
+  shape.m = m;
+  shape.n = n;
+  shape.k = k;
+  const GemmProblem problem = packed_problem(DType::f64, shape);
+  for (const Strided& operand : {problem.a, problem.b, problem.c}) {
+    if (saturating_multiply(element_count(operand), sizeof(f64)) != overflowed) continue;
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("the shape {}x{}x{} with a batch of {} overflows 64 bits", m, n, k,
+                            shape.batch),
+                "use a smaller shape");
+  }
+  return shape;
+}
+
+GemmShape parse_shape(const GemmShape& base, std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, 'x');
+  if (parts.size() != 1 && parts.size() != 3) {
+    throw Error(ErrorKind::invalid_argument, fmt::format("'{}' is not a shape", text),
+                "write MxNxK, or one number for a cube");
+  }
+  const auto extent = [&](std::size_t axis) {
+    return parse_count("--shape", parts[axis % parts.size()]);
+  };
+  return with_extents(base, extent(0), extent(1), extent(2));
+}
+
+}  // namespace
+
+std::vector<GemmShape> Problems::shapes_or_cube(u64 extent) const {
+  return shapes.empty() ? std::vector{with_extents(gemm, extent, extent, extent)} : shapes;
+}
+
+std::vector<u64> Problems::sizes_or(u64 size) const {
+  return sizes.empty() ? std::vector{size} : sizes;
+}
+
+Problems parse_problems(const ProblemFlags& flags) {
+  Problems problems{.gemm = {.batch = parse_count("--batch", flags.batch),
+                             .transpose_a = flags.transposes.front() == 'T',
+                             .transpose_b = flags.transposes.back() == 'T',
+                             .row_major = flags.layout == "row"}};
+  for (const std::string& type : flags.types) problems.types.push_back(parse_dtype(type));
+  for (const std::string& shape : flags.shapes)
+    problems.shapes.push_back(parse_shape(problems.gemm, shape));
+  for (const std::string& size : flags.sizes) problems.sizes.push_back(parse_count("--size", size));
+  return problems;
+}
+
+Preference parse_preference(const KernelFlags& flags) {
+  return {flags.variant, parse_config(flags.config)};
+}
+
+double parse_real(std::string_view flag, std::string_view text) {
+  const std::string_view digits = text.starts_with('+') ? text.substr(1) : text;
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error == std::errc{} && end == digits.data() + digits.size()) return value;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("{} is '{}', which is not a number in range", flag, text),
+              "write it as 2, -0.5 or 1e-3");
+}
+
+}  // namespace isotach::cli

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <optional>
+
+#include <fmt/format.h>
+
+#include "backends/registry.hpp"
+#include "cli/commands.hpp"
+#include "cli/flags.hpp"
+#include "cli/npy_matrices.hpp"
+#include "kernels/gemm/run.hpp"
+
+namespace isotach::cli {
+namespace {
+
+[[noreturn]] void refuse_pair(const MatrixFile& first, const MatrixFile& second,
+                              std::string_view problem, std::string_view remedy) {
+  const auto describe = [](const MatrixFile& file) {
+    return fmt::format("'{}' is {} {}", file.path(), shape_text(file.view()),
+                       name_of(file.stored_type()));
+  };
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("{} and {}: {}", describe(first), describe(second), problem), remedy);
+}
+
+void check_same_type(const MatrixFile& first, const MatrixFile& second) {
+  if (first.stored_type() != second.stored_type())
+    refuse_pair(first, second, "their types differ", "convert one with astype");
+}
+
+/// The product's shape, as numpy.matmul gives it. It is checked here, before any data is read.
+View product_of(const MatrixFile& a_file, const MatrixFile& b_file) {
+  check_same_type(a_file, b_file);
+  const Strided& a = a_file.view().layout;
+  const Strided& b = b_file.view().layout;
+  if (a.columns != b.rows) {
+    refuse_pair(a_file, b_file,
+                fmt::format("A has {} columns but B has {} rows", a.columns, b.rows),
+                "make them equal, perhaps by transposing one");
+  }
+  if (a.batch != b.batch && a.batch != 1 && b.batch != 1) {
+    refuse_pair(a_file, b_file, "their batches differ",
+                "make them equal, or give one matrix to use for all");
+  }
+  return {.type = a_file.view().type,
+          .rank = std::max(a_file.view().rank, b_file.view().rank),
+          .layout = packed(a.batch == 1 ? b.batch : a.batch, a.rows, b.columns)};
+}
+
+}  // namespace
+
+ExitCode gemm_command(const GemmFlags& flags) {
+  const double alpha = parse_real("--alpha", flags.alpha);
+  const double beta = !flags.beta.empty() ? parse_real("--beta", flags.beta)
+                      : flags.c.empty()   ? 0
+                                          : 1;
+  if (beta != 0 && flags.c.empty()) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("--beta is {} but there is no C", flags.beta), "add --c C.npy");
+  }
+  const Preference preference = parse_preference(flags.kernel);
+
+  MatrixFile a_file(flags.a);
+  MatrixFile b_file(flags.b);
+  const View product = product_of(a_file, b_file);
+  std::optional<MatrixFile> c_file;
+  if (!flags.c.empty()) {
+    check_same_type(a_file, c_file.emplace(flags.c));
+    if (shape_text(c_file->view()) != shape_text(product)) {
+      throw Error(ErrorKind::invalid_argument,
+                  fmt::format("'{}' is {}, but the product is {}", flags.c,
+                              shape_text(c_file->view()), shape_text(product)),
+                  "give C the product's shape");
+    }
+  }
+  if (flags.output != "-") OutputFile::check_writable(flags.output);
+
+  const std::shared_ptr<Context> context =
+      open_device(flags.device.empty() ? default_device() : flags.device);
+  if (const auto reason = check_real_type(context->target(), product.type)) refuse_type(*reason);
+  const View a = allocated(context, a_file.view());
+  const View b = allocated(context, b_file.view());
+  const View c = allocated(context, product);
+  a_file.upload(a);
+  b_file.upload(b);
+  if (c_file) c_file->upload(c);
+  run_gemm(a, b, c, alpha, beta, preference);
+  save_matrices(c, a_file.stored_type(), flags.output);
+  return exit_fine;
+}
+
+}  // namespace isotach::cli

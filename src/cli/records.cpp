@@ -1,0 +1,142 @@
+#include "cli/records.hpp"
+
+#include <algorithm>
+
+#include <nlohmann/json.hpp>
+
+namespace isotach::cli {
+namespace {
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json device_record(const DeviceInfo& device) {
+  return {{"id", device.id},
+          {"name", device.name},
+          {"uuid", or_null(device.uuid)},
+          {"software", device.software},
+          {"driver", device.driver},
+          {"compiler", device.compiler},
+          {"memory_bytes", device.memory_bytes != 0 ? Json(device.memory_bytes) : Json()}};
+}
+
+Json result_record(const Result& result) {
+  const Workload& workload = result.workload;
+  Json row{{"workload", workload.name},
+           {"device", result.device},
+           {"variant", result.variant},
+           {"dtype", workload.type ? Json(name_of(*workload.type)) : Json()}};
+  if (const auto& shape = workload.shape) {
+    row["shape"] = {shape->m, shape->n, shape->k};
+    row["trans"] = transposes_of(*shape);
+    row["layout"] = shape->row_major ? "row" : "col";
+    row["batch"] = shape->batch;
+    row["precision"] = "exact";
+  }
+  if (workload.size) row["size"] = *workload.size;
+  row.update({{"key", result.key()},
+              {"config", result.config},
+              {"clock", result.device_clock ? "device" : "host"},
+              {"peer", false},
+              {"status", name_of(result.status)},
+              {"note", or_null(result.note)},
+              {"seconds", nullptr},
+              {"rate", nullptr},
+              {"unit", workload.unit},
+              {"baseline", nullptr},
+              {"baseline_note", or_null(result.baseline_note)}});
+  if (result.status == Status::ok) {
+    row["seconds"] = {{"median", result.seconds()},
+                      {"min", std::ranges::min(result.samples)},
+                      {"samples", result.samples}};
+    row["rate"] = result.rate();
+  }
+  if (const auto& baseline = result.baseline) {
+    row["baseline"] = {{"name", baseline->name},
+                       {"device", baseline->device},
+                       {"rate", baseline->rate},
+                       {"ratio", baseline->ratio.value},
+                       {"interval", {baseline->ratio.low, baseline->ratio.high}}};
+  }
+  return row;
+}
+
+struct Column {
+  const char* name;
+  const char* pointer;  ///< Where its value is in a JSON record.
+};
+
+Rows flatten(const Json& records, std::initializer_list<Column> columns) {
+  Rows rows(1);
+  for (const Column& column : columns) rows.front().emplace_back(column.name);
+  for (const Json& record : records) {
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const Column& column : columns) {
+      const Json::json_pointer pointer(column.pointer);
+      const Json value = record.contains(pointer) ? record.at(pointer) : Json();
+      row.push_back(value.is_null()     ? ""
+                    : value.is_string() ? value.get<std::string>()
+                                        : value.dump());
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+Json to_json(const DeviceList& list) {
+  Json body{{"devices", Json::array()}, {"unavailable", Json::array()}};
+  for (const DeviceInfo& device : list.devices) body["devices"].push_back(device_record(device));
+  for (const UnavailableBackend& missing : list.unavailable) {
+    body["unavailable"].push_back({{"backend", missing.backend}, {"reason", missing.reason}});
+  }
+  return body;
+}
+
+Json to_json(std::span<const Result> results) {
+  Json rows = Json::array();
+  for (const Result& result : results) rows.push_back(result_record(result));
+  return rows;
+}
+
+Rows to_csv(const DeviceList& list) {
+  return flatten(to_json(list)["devices"], {{"id", "/id"},
+                                            {"name", "/name"},
+                                            {"uuid", "/uuid"},
+                                            {"software", "/software"},
+                                            {"driver", "/driver"},
+                                            {"compiler", "/compiler"},
+                                            {"memory_bytes", "/memory_bytes"}});
+}
+
+Rows to_csv(std::span<const Result> results) {
+  return flatten(to_json(results), {{"workload", "/workload"},
+                                    {"device", "/device"},
+                                    {"variant", "/variant"},
+                                    {"dtype", "/dtype"},
+                                    {"m", "/shape/0"},
+                                    {"n", "/shape/1"},
+                                    {"k", "/shape/2"},
+                                    {"trans", "/trans"},
+                                    {"layout", "/layout"},
+                                    {"batch", "/batch"},
+                                    {"precision", "/precision"},
+                                    {"size", "/size"},
+                                    {"key", "/key"},
+                                    {"config", "/config"},
+                                    {"clock", "/clock"},
+                                    {"peer", "/peer"},
+                                    {"status", "/status"},
+                                    {"median_seconds", "/seconds/median"},
+                                    {"min_seconds", "/seconds/min"},
+                                    {"rate", "/rate"},
+                                    {"unit", "/unit"},
+                                    {"baseline", "/baseline/name"},
+                                    {"baseline_rate", "/baseline/rate"},
+                                    {"ratio", "/baseline/ratio"},
+                                    {"ratio_low", "/baseline/interval/0"},
+                                    {"ratio_high", "/baseline/interval/1"},
+                                    {"note", "/note"},
+                                    {"baseline_note", "/baseline_note"}});
+}
+
+}  // namespace isotach::cli

@@ -1,0 +1,93 @@
+#include "cli/tables.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/text.hpp"
+#include "cli/output.hpp"
+
+namespace isotach::cli {
+namespace {
+
+/// Three significant digits, or more where they all come before the point.
+std::string digits(double value) {
+  return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds >= 1) return digits(seconds) + " s ";
+  if (seconds >= 1e-3) return digits(seconds * 1e3) + " ms";
+  return seconds >= 1e-6 ? digits(seconds * 1e6) + " us" : digits(seconds * 1e9) + " ns";
+}
+
+std::string format_rate(double rate, std::string_view unit) {
+  if (unit == "byte/s") return digits(rate / 1e9) + " GB/s";
+  if (unit != "flop/s") return "";
+  return rate >= 1e12 ? digits(rate / 1e12) + " TFLOP/s" : digits(rate / 1e9) + " GFLOP/s";
+}
+
+std::vector<std::string> row_of(const Result& result) {
+  std::vector<std::string> row{result.workload.title(), result.device, result.variant};
+  if (result.status != Status::ok) {
+    row.push_back(fmt::format("{}: {}", name_of(result.status), result.note));
+    return row;
+  }
+  const std::string& unit = result.workload.unit;
+  row.insert(row.end(), {format_seconds(result.seconds()), format_rate(result.rate(), unit)});
+  if (const auto& baseline = result.baseline) {
+    row.insert(row.end(),
+               {baseline->name, format_rate(baseline->rate, unit),
+                fmt::format("{:.3f}", baseline->ratio.value),
+                fmt::format("{:.3f}-{:.3f}", baseline->ratio.low, baseline->ratio.high)});
+  } else {
+    row.insert(row.end(), {result.baseline_note.empty() ? "" : "none", "", "", ""});
+  }
+  return row;
+}
+
+}  // namespace
+
+std::string to_table(const DeviceList& list) {
+  Rows rows{{"device", "name", "kind", "memory", "driver", "compiler"}};
+  for (const DeviceInfo& device : list.devices) {
+    rows.push_back({device.id, device.name, device.software ? "software" : "hardware",
+                    device.memory_bytes != 0 ? format_bytes(device.memory_bytes) : "unknown",
+                    device.driver, device.compiler});
+  }
+  for (const UnavailableBackend& missing : list.unavailable) {
+    rows.push_back({missing.backend, "unavailable: " + missing.reason});
+  }
+  return format_table(rows, "lllrll");
+}
+
+std::string to_table(std::span<const Result> results) {
+  Rows rows{{"workload", "device", "variant", "time", "speed", "baseline", "its speed", "ratio",
+             "99% interval"}};
+  std::map<std::string, std::set<std::string>> without_baseline;
+  for (const Result& result : results) {
+    rows.push_back(row_of(result));
+    if (result.status == Status::ok && !result.baseline_note.empty())
+      without_baseline[result.baseline_note].insert(result.device);
+  }
+
+  // Launches have a time and nothing else.
+  constexpr std::size_t through_time = 4;
+  std::string_view alignment = "lllrrlrrr";
+  if (std::ranges::all_of(results, [](const Result& result) {
+        return format_rate(1, result.workload.unit).empty();
+      })) {
+    for (std::vector<std::string>& row : rows) row.resize(std::min(row.size(), through_time + 1));
+    rows.front().back().clear();
+    alignment = alignment.substr(0, through_time + 1);
+  }
+  std::string text = format_table(rows, alignment);
+  for (const auto& [note, devices] : without_baseline)
+    text += fmt::format("No baseline for {}: {}\n", fmt::join(devices, ", "), note);
+  return text;
+}
+
+}  // namespace isotach::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/gemm/problem.hpp"
+#include "measure/fixture.hpp"
+#include "measure/guarded_array.hpp"
+
+namespace isotach {
+
+/// C = A B on random operands.
+class GemmFixture final : public Fixture {
+ public:
+  GemmFixture(const std::shared_ptr<Context>& context, const GemmProblem& problem, u64 seed);
+
+  Context& context() const override { return c_.context(); }
+  void run(const Executable& executable) override;
+  std::optional<std::string> verify(const Executable& executable) override;
+
+  /// For a caller that runs the product in its own way: A, B and a poisoned C, and then the
+  /// verdict.
+  std::array<View, 3> fresh_views();
+  std::optional<std::string> check_result() const;
+
+ private:
+  GemmProblem problem_;
+  u64 seed_;
+  GuardedArray a_;
+  GuardedArray b_;
+  GuardedArray c_;
+};
+
+}  // namespace isotach

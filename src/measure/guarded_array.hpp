@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "runtime/view.hpp"
+
+namespace isotach {
+
+/// An operand under test, between two zones of poison. Poison is a NaN, so a stray read spoils the
+/// result, and a stray write shows in the zone.
+class GuardedArray {
+ public:
+  /// Only allocates, so that a problem that is too large is refused before any work is done.
+  GuardedArray(std::shared_ptr<Context> context, DType type, u64 size);
+
+  Context& context() const { return buffer_->context(); }
+  Operand operand() const { return {buffer_.get(), guard_bytes}; }
+  View view(int rank, Strided layout) const;
+
+  /// Each of these three renews the zones too.
+  void fill_random(u64 seed);
+  void poison();
+  void copy_from(const GuardedArray& other) { buffer_->copy_from(*other.buffer_); }
+
+  template <Real T>
+  void read(u64 first, std::span<T> elements) const {
+    buffer_->read(guard_bytes + first * sizeof(T), std::as_writable_bytes(elements));
+  }
+
+  /// Says where a zone was written, if one was.
+  std::optional<std::string> check_zones() const;
+
+ private:
+  static constexpr u64 guard_bytes = 4 * kib;
+
+  void poison_bytes(u64 offset, u64 bytes);
+
+  DType type_;
+  u64 size_;
+  std::shared_ptr<Buffer> buffer_;
+};
+
+/// How many elements the host handles at a time when it fills or checks an array.
+inline constexpr u64 host_chunk = u64{1} << 22U;
+
+}  // namespace isotach

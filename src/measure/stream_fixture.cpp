@@ -1,0 +1,127 @@
+#include "measure/stream_fixture.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "measure/random.hpp"
+
+namespace isotach {
+namespace {
+
+constexpr double scale = 0.4;  // BabelStream's
+
+/// The right value of each element, and the size of the terms that it is made from.
+template <Real T>
+class Reference {
+ public:
+  struct Value {
+    double expected;
+    double magnitude;
+  };
+
+  Reference(u64 seed, StreamOp op) : x_(seed), y_(seed + 1), first_out_(seed + 2), op_(op) {}
+
+  Value operator[](u64 i) const {
+    const double s = static_cast<T>(scale);
+    const double x = x_[i];
+    if (op_ == StreamOp::copy) return {x, 0};
+    if (op_ == StreamOp::mul) return {s * x, std::abs(s * x)};
+    const double y = op_ == StreamOp::add ? y_[i] : s * y_[i];
+    const double out = op_ == StreamOp::nstream ? first_out_[i] : 0;
+    return {out + (x + y), std::abs(out) + std::abs(x) + std::abs(y)};
+  }
+
+  // Three roundings on the device, and for f64 as many again here.
+  bool accepts(u64 i, T actual) const {
+    const Value value = (*this)[i];
+    return std::abs(actual - value.expected) <= 6 * unit_roundoff<T> * value.magnitude;
+  }
+
+ private:
+  RandomValues<T> x_;
+  RandomValues<T> y_;
+  RandomValues<T> first_out_;
+  StreamOp op_;
+};
+
+template <Real T>
+std::optional<std::string> check_elements(const StreamArrays& arrays, StreamOp op) {
+  const Reference<T> reference(arrays.seed, op);
+  std::vector<T> chunk;
+  for (u64 first = 0; first < arrays.size; first += host_chunk) {
+    chunk.resize(std::min(host_chunk, arrays.size - first));
+    arrays.out.read<T>(first, chunk);
+    u64 bad = overflowed;
+#pragma omp parallel for reduction(min : bad)
+    for (std::size_t i = 0; i < chunk.size(); ++i) {
+      if (!reference.accepts(first + i, chunk[i])) bad = std::min<u64>(bad, i);
+    }
+    if (bad == overflowed) continue;
+    return fmt::format("out[{}] is {}, not {}", first + bad, chunk[bad],
+                       static_cast<T>(reference[first + bad].expected));
+  }
+  return std::nullopt;
+}
+
+template <Real T>
+std::optional<std::string> check_sum(const StreamArrays& arrays) {
+  const RandomValues<T> x(arrays.seed);
+  const RandomValues<T> y(arrays.seed + 1);
+  constexpr u64 block = 4096;  // summed apart, so that the reference stays the more accurate
+  long double expected = 0;
+  double squares = 0;
+#pragma omp parallel for reduction(+ : expected, squares)
+  for (u64 first = 0; first < arrays.size; first += block) {
+    long double part = 0;
+    for (u64 i = first; i < std::min(first + block, arrays.size); ++i) {
+      const long double product = static_cast<long double>(x[i]) * y[i];
+      part += product;
+      squares += static_cast<double>(product * product);
+    }
+    expected += part;
+  }
+  // The errors of a tree of sums add up as a random walk does, to a few roundings of this norm.
+  // At 2^28 f32 the limit is a tenth of one typical product.
+  const double limit = 64 * unit_roundoff<T> * std::sqrt(squares);
+  T actual = 0;
+  arrays.sum.read<T>(0, {&actual, 1});
+  if (std::abs(actual - expected) <= limit) return std::nullopt;
+  return fmt::format("the sum is {}, not {}", actual, static_cast<T>(expected));
+}
+
+}  // namespace
+
+StreamArrays::StreamArrays(const std::shared_ptr<Context>& context, DType element_type,
+                           u64 elements, u64 first_seed)
+    : type(element_type),
+      size(elements),
+      seed(first_seed),
+      x(context, type, size),
+      y(context, type, size),
+      first_out(context, type, size),
+      out(context, type, size),
+      sum(context, type, 1) {
+  x.fill_random(seed);
+  y.fill_random(seed + 1);
+  first_out.fill_random(seed + 2);
+}
+
+void StreamFixture::run(const Executable& executable) {
+  context().run(executable,
+                std::array{result().operand(), arrays_->x.operand(), arrays_->y.operand()},
+                std::array{real_scalar(arrays_->type, scale)});
+}
+
+std::optional<std::string> StreamFixture::verify(const Executable& executable) {
+  works_in_place() ? restore() : result().poison();
+  run(executable);
+  const std::optional<std::string> fault = with_real(arrays_->type, [&]<class T>(T) {
+    return op_ == StreamOp::dot ? check_sum<T>(*arrays_) : check_elements<T>(*arrays_, op_);
+  });
+  return fault ? fault : result().check_zones();
+}
+
+}  // namespace isotach

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/stream/problem.hpp"
+#include "measure/fixture.hpp"
+#include "measure/guarded_array.hpp"
+
+namespace isotach {
+
+/// The arrays that all six operations use on one device. They are large, so they are filled once.
+struct StreamArrays {
+  static constexpr u64 count = 4;
+
+  StreamArrays(const std::shared_ptr<Context>& context, DType element_type, u64 elements,
+               u64 first_seed);
+
+  DType type;
+  u64 size;
+  u64 seed;
+  GuardedArray x;
+  GuardedArray y;
+  GuardedArray first_out;  ///< What nstream finds in `out`.
+  GuardedArray out;
+  GuardedArray sum;
+};
+
+/// One STREAM operation on random arrays.
+class StreamFixture final : public Fixture {
+ public:
+  StreamFixture(std::shared_ptr<StreamArrays> arrays, StreamOp op)
+      : arrays_(std::move(arrays)), op_(op) {}
+
+  Context& context() const override { return arrays_->x.context(); }
+  void run(const Executable& executable) override;
+  std::optional<std::string> verify(const Executable& executable) override;
+  bool works_in_place() const override { return op_ == StreamOp::nstream; }
+  void restore() override { arrays_->out.copy_from(arrays_->first_out); }
+
+ private:
+  GuardedArray& result() const { return op_ == StreamOp::dot ? arrays_->sum : arrays_->out; }
+
+  std::shared_ptr<StreamArrays> arrays_;
+  StreamOp op_;
+};
+
+}  // namespace isotach
