@@ -1,0 +1,76 @@
+#include "conformance/every_device.hpp"
+
+#include <map>
+
+#include "backends/registry.hpp"
+#include "conformance/rigged_driver.hpp"
+#include "support/skips.hpp"
+
+namespace isotach::test {
+namespace {
+
+std::map<std::string, std::shared_ptr<Context>>& open_contexts() {
+  static std::map<std::string, std::shared_ptr<Context>> contexts;
+  return contexts;
+}
+
+/// Closes them before the process starts to exit, while their drivers are still whole.
+class ContextCloser final : public testing::Environment {
+  void TearDown() override { open_contexts().clear(); }
+};
+
+// NOLINTNEXTLINE(cert-err58-cpp,bugprone-throwing-static-initialization): as TEST itself does
+[[maybe_unused]] const auto* const closer = testing::AddGlobalTestEnvironment(new ContextCloser);
+
+void force_minimum(Target& target) { target = {.dialect = target.dialect}; }
+
+void force_cramped(Target& target) {
+  target.limits.groups = {3, 2, 2};
+  target.limits.binding_bytes = 32 * kib;
+}
+
+std::shared_ptr<Context> open_kind(const DeviceKind& kind) {
+  if (kind.limits == ForcedLimits::none) return open_device(kind.backend);
+  return open_rigged(kind.backend,
+                     kind.limits == ForcedLimits::minimum ? force_minimum : force_cramped)
+      .context;
+}
+
+}  // namespace
+
+std::string DeviceKind::name() const {
+  if (limits == ForcedLimits::none) return backend;
+  return backend + (limits == ForcedLimits::minimum ? "_minimum" : "_cramped");
+}
+
+std::ostream& operator<<(std::ostream& out, const DeviceKind& kind) { return out << kind.name(); }
+
+void DeviceTest::SetUp() {
+  const DeviceKind& kind = GetParam();
+  try {
+    find_adapter(kind.backend);
+  } catch (const Error& missing) {
+    if (kind.backend == "cuda") SKIP_FOR_WANT_OF_GPU(missing.what());
+    SKIP_FOR_WANT_OF_SOFTWARE(missing.what());
+  }
+  std::shared_ptr<Context>& shared = open_contexts()[kind.name()];
+  if (!shared) shared = open_kind(kind);
+  context_ = shared;
+}
+
+std::vector<DeviceKind> every_gpu_api() { return {{"cuda"}, {"vulkan"}, {"webgpu"}}; }
+
+std::vector<DeviceKind> every_backend() {
+  std::vector<DeviceKind> kinds = every_gpu_api();
+  kinds.push_back({"cpu"});
+  return kinds;
+}
+
+std::vector<DeviceKind> every_device() {
+  std::vector<DeviceKind> kinds = every_backend();
+  kinds.push_back({"vulkan", ForcedLimits::cramped});
+  kinds.push_back({"webgpu", ForcedLimits::minimum});
+  return kinds;
+}
+
+}  // namespace isotach::test
