@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+
+#include <gtest/gtest.h>
+
+#include <isotach/device.hpp>
+
+#include "runtime/variant.hpp"
+
+namespace isotach::test {
+
+/// Where an operand lies in its array. The elements around it are poison.
+struct Placement {
+  Layout layout = Layout::row_major;
+  bool transposed = false;  ///< The array holds the transpose, which a view undoes.
+  u64 offset = 0;
+  u64 line_gap = 0;       ///< What the leading dimension has to spare.
+  u64 batch_gap = 0;      ///< What the batch stride has to spare.
+  bool repeated = false;  ///< One matrix serves the whole batch, by a stride of 0.
+};
+
+/// C = alpha A B + beta C on small integers. A starts with [1 2; 3 4] and B with [5 6; 7 8], so at
+/// the default size the product is P = [19 22; 43 50]. What a zero alpha or beta leaves unread is
+/// poison.
+struct GemmCase {
+  u64 m = 2;
+  u64 n = 2;
+  u64 k = 2;
+  std::optional<u64> batch{};
+  DType type = DType::f32;
+  double alpha = 1;
+  double beta = 0;
+  Placement a{};
+  Placement b{};
+  Placement c{};
+  Config config{};
+};
+
+/// Whether the device gets exactly what three nested loops get, and changes nothing else.
+testing::AssertionResult is_exact(const Device& device, const GemmCase& gemm);
+
+/// The same, for the case as it is and for two sizes of several tiles: one ragged, and one of whole
+/// tiles, which takes the fast paths.
+testing::AssertionResult is_exact_small_and_tiled(const Device& device, GemmCase gemm);
+
+/// Whether the public `gemm` gives P: the sign that a device is in working order.
+testing::AssertionResult gives_p(const Device& device);
+
+}  // namespace isotach::test
