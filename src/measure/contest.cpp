@@ -1,5 +1,9 @@
 #include "measure/contest.hpp"
 
+#include <chrono>
+#include <ctime>
+#include <thread>
+
 #include <fmt/format.h>
 
 #include "base/system.hpp"
@@ -51,6 +55,18 @@ std::optional<double> time_runs(const Entrant& entrant, u64 runs) {
   return total;
 }
 
+// A pool's threads spin for a while after their work, in case more comes. OpenBLAS's do for a tenth
+// of a second, which would halve the speed of whoever came next.
+void wait_for_idle_threads() {
+  constexpr std::chrono::milliseconds nap{12};  // longer than a tick of the CPU-time clock
+  constexpr int most_naps = 25;
+  for (int i = 0; i < most_naps; ++i) {
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(nap);
+    if (std::clock() - before < CLOCKS_PER_SEC / 1000) return;
+  }
+}
+
 Contender contender_for(Entrant& entrant) {
   Contender contender{[&entrant](u64 runs) -> std::optional<double> {
     try {
@@ -61,6 +77,7 @@ Contender contender_for(Entrant& entrant) {
     return std::nullopt;
   }};
   if (entrant.fixture->works_in_place()) contender.most_runs = 64;  // each of its runs needs a wait
+  if (entrant.fixture->has_rival_threads()) contender.settle = wait_for_idle_threads;
   return contender;
 }
 

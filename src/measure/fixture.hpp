@@ -21,6 +21,9 @@ class Fixture : Pinned {
   /// Whether a run changes its own inputs, so that `restore` must come before each timed one.
   virtual bool works_in_place() const { return false; }
   virtual void restore() {}
+
+  /// Whether its contenders have thread pools of their own, which would get in each other's way.
+  virtual bool has_rival_threads() const { return false; }
 };
 
 }  // namespace isotach

@@ -14,6 +14,7 @@ class GemmFixture final : public Fixture {
   Context& context() const override { return c_.context(); }
   void run(const Executable& executable) override;
   std::optional<std::string> verify(const Executable& executable) override;
+  bool has_rival_threads() const override { return !context().target().dialect; }
 
   /// For a caller that runs the product in its own way: A, B and a poisoned C, and then the
   /// verdict.

@@ -25,6 +25,7 @@ std::optional<double> read_clock(const Contender& contender, u64 runs) {
 }
 
 Batch calibrate(const Contender& contender, double batch_seconds) {
+  contender.settle();
   contender.time(1);  // the first run of a kernel may compile it, or page its memory in
   for (u64 runs = 1;;) {
     const std::optional<double> seconds = read_clock(contender, runs);
@@ -57,6 +58,7 @@ std::vector<std::vector<double>> sample_interleaved(std::span<const Contender> c
       const std::size_t i = (round + turn) % contenders.size();
       const auto runs = static_cast<double>(batches[i].runs);
       if (runs == 0) continue;
+      contenders[i].settle();
       if (batches[i].seconds / runs < longest_with_lead_in) contenders[i].time(1);
       if (const double seconds = read_clock(contenders[i], batches[i].runs).value_or(0);
           seconds > 0) {

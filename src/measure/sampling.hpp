@@ -13,6 +13,8 @@ namespace isotach {
 struct Contender {
   /// Runs it so many times and returns the seconds for all, or nothing if the reading is void.
   std::function<std::optional<double>(u64 runs)> time;
+  /// Called before each turn, to let whatever the last contender left running die down.
+  std::function<void()> settle = [] {};
   u64 most_runs = u64{1} << 20U;
 };
 

@@ -63,9 +63,9 @@ class TileLoader {
     }
   }
 
-  /// Which of the tile's lines is in `lane` of the quad that `reader` gets as its `fragment`-th.
-  Val<u32> line(const Val<u32>& reader, int fragment, int lane) const {
-    return line(reader + fragment * readers(), lane);
+  /// Which of the tile's lines is the `nth` that `reader` multiplies.
+  Val<u32> line(const Val<u32>& reader, int nth) const {
+    return line_in_quad(reader + nth / quad * readers(), nth % quad);
   }
 
   /// Loads the first tile into registers. Only `depth` of its k exist; the rest become zeros.
@@ -82,19 +82,19 @@ class TileLoader {
 
   /// Loads the whole tile that starts at `k0` into registers.
   void fetch(const Val<u32>& k0) {
-    for (Share& share : shares_) {
-      const Val<u32> at = k_offset(k0 + share.k);
-      for (std::size_t i = 0; i < share.origins.size(); ++i)
-        share.staged[i] = data_[share.origins[i] + at];
-    }
+    for (Share& share : shares_) fetch(share, k0 + share.k);
+  }
+
+  /// The same, but `k0` may be past the operand's `depth`, in which case the tile is of no use.
+  void fetch_clamped(const Val<u32>& k0, const Val<u32>& depth) {
+    for (Share& share : shares_) fetch(share, min(k0 + share.k, depth - k_lanes()));
   }
 
   /// Moves what was fetched into shared memory, transposing it if it came along k.
   void stash(const Val<u32>& stage) const {
     for (const Share& share : shares_) {
       for (int i = 0; i < k_lanes(); ++i) {
-        tile_(stage, share.quad_index / readers(), share.k + i, share.quad_index % readers()) =
-            staged_quad(share, i);
+        tile_(stage, share.fragment, share.k + i, share.reader) = staged_quad(share, i);
       }
     }
   }
@@ -111,9 +111,10 @@ class TileLoader {
  private:
   /// A part of each tile that this thread carries: one quad, at `k_lanes()` values of k.
   struct Share {
-    Val<u32> quad_index;
+    Val<u32> fragment;  ///< The quad is `reader`'s `fragment`-th.
+    Val<u32> reader;
     Val<u32> k;
-    std::vector<Val<u32>> origins;  ///< Where each load's line has k = 0.
+    std::vector<Val<u32>> origins{};  ///< Where each load's line has k = 0.
     std::vector<lang::Var<lang::Vec<T>>> staged{};
   };
 
@@ -121,12 +122,19 @@ class TileLoader {
   int quads() const { return geometry_.lines / quad; }
   int k_lanes() const { return storage_.along_k ? storage_.lanes : 1; }
 
-  Val<u32> line(const Val<u32>& quad_index, int lane) const {
+  Val<u32> line_in_quad(const Val<u32>& quad_index, int lane) const {
     return storage_.is_spread() ? quad_index + lane * quads() : quad_index * quad + lane;
   }
 
   Val<u32> k_offset(const Val<u32>& k) const {
     return storage_.along_k ? k / storage_.lanes : k * stride_;
+  }
+
+  void fetch(Share& share, const Val<u32>& k) {
+    const Val<u32> at = lang::let(name_ + "_at", k_offset(k));
+    for (std::size_t i = 0; i < share.origins.size(); ++i) {
+      share.staged[i] = data_[share.origins[i] + at];
+    }
   }
 
   // Neighbouring threads take neighbouring k, and so neighbouring addresses.
@@ -135,10 +143,11 @@ class TileLoader {
     const Val<u32> k = lang::let(name_ + "_k", lang::thread_x() % per_quad * storage_.lanes);
     const Val<u32> first_quad = lang::let(name_ + "_quad", lang::thread_x() / per_quad);
     for (int skip = 0; skip < quads(); skip += geometry_.threads / per_quad) {
-      Share& share = shares_.emplace_back(Share{first_quad + skip, k, {}});
+      const Val<u32> quad_index = first_quad + skip;
+      Share& share = shares_.emplace_back(share_of(quad_index, k));
       for (int lane = 0; lane < quad; ++lane) {
         const Val<u32> row =
-            min(operand.first_line + line(share.quad_index, lane), operand.lines - 1);
+            min(operand.first_line + line_in_quad(quad_index, lane), operand.lines - 1);
         share.origins.push_back(lang::let(name_ + "_line", start + row * stride_));
       }
     }
@@ -148,15 +157,20 @@ class TileLoader {
   void deal_across_lines(const Operand& operand, const Val<u32>& start) {
     const Val<u32> quad_index = lang::let(name_ + "_quad", lang::thread_x() % quads());
     const Val<u32> first_k = lang::let(name_ + "_k", lang::thread_x() / quads());
-    std::vector<Val<u32>> origins;
+    Share first = share_of(quad_index, first_k);
     for (int lane = 0; lane < quad; lane += storage_.lanes) {
       const Val<u32> row =
-          min(operand.first_line + line(quad_index, lane), operand.lines - storage_.lanes);
-      origins.push_back(lang::let(name_ + "_line", start + row / storage_.lanes));
+          min(operand.first_line + line_in_quad(quad_index, lane), operand.lines - storage_.lanes);
+      first.origins.push_back(lang::let(name_ + "_line", start + row / storage_.lanes));
     }
     for (int skip = 0; skip < geometry_.depth; skip += geometry_.threads / quads()) {
-      shares_.push_back({quad_index, first_k + skip, origins});
+      shares_.push_back({first.fragment, first.reader, first_k + skip, first.origins});
     }
+  }
+
+  Share share_of(const Val<u32>& quad_index, const Val<u32>& k) const {
+    return {lang::let(name_ + "_fragment", quad_index / readers()),
+            lang::let(name_ + "_reader", quad_index % readers()), k};
   }
 
   static Val<Quad> staged_quad(const Share& share, int k_lane) {

@@ -1,6 +1,7 @@
 #include "kernels/gemm/tiled_kernel.hpp"
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include <fmt/format.h>
@@ -8,61 +9,13 @@
 #include <isotach/detail/trace.hpp>
 #include <isotach/lang/macros.hpp>
 
+#include "kernels/gemm/registers.hpp"
 #include "kernels/gemm/tile_loader.hpp"
 
 namespace isotach::kernels {
 namespace {
 
 using namespace lang;
-
-/// What one thread multiplies at one k: its rows of A and its columns of B.
-template <Real T>
-struct Fragments {
-  std::vector<Val<Vec<T, quad>>> a;
-  std::vector<Val<Vec<T, quad>>> b;
-};
-
-/// A thread's part of C, as named vectors. A private array would land in memory under WebGPU.
-template <Real T>
-class Sums {
- public:
-  Sums(int rows, int columns, int lanes) : rows_(rows), lanes_(lanes), per_row_(columns / lanes) {
-    for (int i = 0; i < rows * per_row_; ++i) {
-      sums_.emplace_back(fmt::format("c{}_{}", i / per_row_, i % per_row_), splat(T{0}, lanes));
-    }
-  }
-
-  void add_outer_product(const Fragments<T>& fragments) {
-    for (int row = 0; row < rows_; ++row) {
-      const Val<T> a = fragments.a[static_cast<std::size_t>(row / quad)][row % quad];
-      for (int step = 0; step < per_row_; ++step) {
-        // Back and forth, so that each product shares an operand with the one before.
-        const int j = row % 2 == 0 ? step : per_row_ - 1 - step;
-        const auto b = pack(lanes_, [&](int l) {
-          const int col = j * lanes_ + l;
-          return fragments.b[static_cast<std::size_t>(col / quad)][col % quad];
-        });
-        auto& sum = sums_[static_cast<std::size_t>(row * per_row_ + j)];
-        sum = fma(a, b, sum);
-      }
-    }
-  }
-
-  /// `lanes` neighbouring sums of one row.
-  Val<Vec<T>> get(int row, int column, int lanes) const {
-    if (lanes == lanes_) return sums_[static_cast<std::size_t>(row * per_row_ + column / lanes_)];
-    return pack(lanes, [&](int l) {
-      return sums_[static_cast<std::size_t>(row * per_row_ + (column + l) / lanes_)]
-                  [(column + l) % lanes_];
-    });
-  }
-
- private:
-  int rows_;
-  int lanes_;
-  int per_row_;
-  std::vector<Var<Vec<T>>> sums_;
-};
 
 void describe_gemm(const TiledKernel& kernel) {
   const auto order = [](bool row_major) { return row_major ? "row" : "column"; };
@@ -100,8 +53,8 @@ void gemm(const TiledKernel& kernel,
   LET(warp) = thread_x() / 32;
   LET(lane) = thread_x() % 32;
   const int warp_columns = tiling.thread_columns() / 8;
-  LET(thread_row) = warp / warp_columns * 4 + (tiling.zorder ? lane / 16 * 2 + lane % 2 : lane / 8);
-  LET(thread_column) = warp % warp_columns * 8 + (tiling.zorder ? lane / 2 % 8 : lane % 8);
+  LET(thread_row) = warp / warp_columns * 4 + lane / 16 * 2 + lane % 2;
+  LET(thread_column) = warp % warp_columns * 8 + lane / 2 % 8;
   LET(first_row) = group_y() * tiling.block_m;
   LET(first_column) = group_x() * tiling.block_n;
 
@@ -110,75 +63,72 @@ void gemm(const TiledKernel& kernel,
                         kernel.a, {a, a_offset + group_z() * a_batch_stride, lda, m, first_row});
   TileLoader<T> b_tiles("b", {tiling.block_n, tiling.thread_n, tiling.block_k, tiling.threads()},
                         kernel.b, {b, b_offset + group_z() * b_batch_stride, ldb, n, first_column});
-  const auto stash = [&](const Val<u32>& stage) {
-    a_tiles.stash(stage);
-    b_tiles.stash(stage);
-    barrier();
-  };
-  const auto fragments = [&](const Val<u32>& stage, int p) {
+
+  comment("The first tile takes the remainder of k, so that all the others are whole.");
+  LET(steps) = (k - 1) / tiling.block_k + 1;
+  LET(first_depth) = k - (steps - 1) * tiling.block_k;
+  a_tiles.fetch_first(first_depth);
+  b_tiles.fetch_first(first_depth);
+
+  const auto read = [&](const Val<u32>& stage, int p) {
     return Fragments<T>{a_tiles.fragments(stage, p, thread_row),
                         b_tiles.fragments(stage, p, thread_column)};
   };
-
-  comment("The first tile takes the remainder of k, so that all the others are whole.");
-  LET(last_step) = (k - 1) / tiling.block_k;
-  LET(first_depth) = k - last_step * tiling.block_k;
-  a_tiles.fetch_first(first_depth);
-  b_tiles.fetch_first(first_depth);
-  stash(0);
-
-  Sums<T> sums(tiling.thread_m, tiling.thread_n, tiling.scalar_fma ? 1 : quad);
-  std::vector<Var<Vec<T, quad>>> ahead_a, ahead_b;
-  if (tiling.prefetch) {
-    const Fragments<T> f = fragments(0, 0);
-    for (const auto& v : f.a) ahead_a.emplace_back("a_ahead", v);
-    for (const auto& v : f.b) ahead_b.emplace_back("b_ahead", v);
-  }
-  FOR (step, 0, last_step + 1) {
-    LET(stage) = step % 2;
-    IF (step < last_step) {
-      comment("The next tiles travel while these are multiplied.");
-      LET(k0) = first_depth + step * tiling.block_k;
+  const auto fetch_after = [&](const Val<u32>& step) {
+    LET(k0) = first_depth + step * tiling.block_k;
+    if (tiling.fetch_guarded == 0) {
+      a_tiles.fetch_clamped(k0, k);
+      b_tiles.fetch_clamped(k0, k);
+      return;
+    }
+    IF (k0 < k) {
       a_tiles.fetch(k0);
       b_tiles.fetch(k0);
     }
-    if (tiling.prefetch) {
-      std::vector<Fragments<T>> f(1);
-      for (const auto& v : ahead_a) f[0].a.push_back(let("a_now", v));
-      for (const auto& v : ahead_b) f[0].b.push_back(let("b_now", v));
-      for (int p = 0; p < tiling.block_k; ++p) {
-        if (p + 1 < tiling.block_k) {
-          f.push_back(fragments(stage, p + 1));
-        } else {
-          stash(1 - stage);
-          const Fragments<T> next = fragments(1 - stage, 0);
-          for (std::size_t i = 0; i < ahead_a.size(); ++i) ahead_a[i] = next.a[i];
-          for (std::size_t i = 0; i < ahead_b.size(); ++i) ahead_b[i] = next.b[i];
-        }
-        sums.add_outer_product(f[static_cast<std::size_t>(p)]);
-      }
-    } else {
-      for (int p = 0; p < tiling.block_k; ++p) sums.add_outer_product(fragments(stage, p));
-      stash(1 - stage);
+  };
+  // The fetch is first used in the loop's next pass. Were it used in this one, compilers would sink
+  // it down to its use to save registers, and every step would wait for memory: a sixth slower.
+  const auto begin_step = [&](const Val<u32>& step) {
+    comment("Share the tiles that have arrived, and send for the next ones.");
+    LET(filled) = step % 2;
+    a_tiles.stash(filled);
+    b_tiles.stash(filled);
+    if (tiling.fetch_early != 0) fetch_after(step);
+    barrier();
+    Fragments<T> first = read(filled, 0);
+    if (tiling.fetch_early == 0) fetch_after(step);
+    return first;
+  };
+
+  CarriedFragments<T> ahead(begin_step(0));
+  Sums<T> sums(tiling.thread_m, tiling.thread_n, tiling.sum_lanes);
+  FOR (step, 0, steps) {
+    comment("Each k is multiplied while the next is read, so that nothing waits on the barrier.");
+    LET(stage) = step % 2;
+    std::vector<Fragments<T>> at_k{ahead.get()};
+    for (int p = 1; p < tiling.block_k; ++p) {
+      const Fragments<T> next = read(stage, p);
+      sums.add_outer_product(at_k.back());
+      at_k.push_back(next);
     }
+    ahead.set(begin_step(step + 1));
+    sums.add_outer_product(at_k.back());
   }
 
   comment("Store the sums that lie inside C.");
   const int lanes = kernel.c_lanes;
   c.set_lanes(lanes);
-  std::vector<Val<u32>> columns;
-  for (int j = 0; j < tiling.thread_n; j += lanes) {
-    columns.push_back(let(fmt::format("column{}", j),
-                          first_column + b_tiles.line(thread_column, j / quad, j % quad)));
-  }
   LET(c_start) = c_offset + group_z() * c_batch_stride;
+  std::map<int, Val<u32>> columns;
+  for (int j = 0; j < tiling.thread_n; j += lanes) {
+    columns.emplace(j,
+                    let(fmt::format("column{}", j), first_column + b_tiles.line(thread_column, j)));
+  }
   for (int i = 0; i < tiling.thread_m; ++i) {
-    const Val<u32> row =
-        let(fmt::format("row{}", i), first_row + a_tiles.line(thread_row, i / quad, i % quad));
+    const Val<u32> row = let(fmt::format("row{}", i), first_row + a_tiles.line(thread_row, i));
     IF (row < m) {
       const Val<u32> row_start = let(fmt::format("row{}_start", i), c_start + row * ldc);
-      for (int j = 0; j < tiling.thread_n; j += lanes) {
-        const Val<u32>& column = columns[static_cast<std::size_t>(j / lanes)];
+      for (const auto& [j, column] : columns) {
         IF (column < n) {
           const Val<u32> at = (row_start + column) / lanes;
           const Val<Vec<T>> product = alpha * sums.get(i, j, lanes);

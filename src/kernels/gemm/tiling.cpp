@@ -22,10 +22,10 @@ const std::vector<Knob>& knobs() {
       {"thread_m", &Tiling::thread_m, {4, 8, 16}},
       {"thread_n", &Tiling::thread_n, {4, 8, 16}},
       {"k_lanes", &Tiling::k_lanes, {1, 2, 4}},
+      {"sum_lanes", &Tiling::sum_lanes, {1, 4}},
+      {"fetch_early", &Tiling::fetch_early, {0, 1}},
+      {"fetch_guarded", &Tiling::fetch_guarded, {0, 1}},
       {"resident", &Tiling::resident, {0, 1, 2, 3, 4}},
-      {"prefetch", &Tiling::prefetch, {0, 1}},
-      {"zorder", &Tiling::zorder, {0, 1}},
-      {"scalar_fma", &Tiling::scalar_fma, {0, 1}},
   };
   return all;
 }
@@ -36,10 +36,10 @@ u64 shared_bytes(DType type, const Tiling& tiling) {
   return static_cast<u64>(2 * tiling.block_k * row) * size_of(type);
 }
 
-constexpr Tiling large{128, 128, 8, 8, 8, 1, 0, 0, 1};
-constexpr Tiling large_in_16_kib{128, 64, 8, 8, 8, 1, 0, 0, 1};
-constexpr Tiling medium{64, 64, 16, 4, 4, 4, 0, 0, 1};
-constexpr Tiling small{32, 32, 8, 4, 4, 1, 0, 0, 1};
+constexpr Tiling large{128, 128, 8, 8, 8};
+constexpr Tiling large_in_16_kib{128, 64, 8, 8, 8};
+constexpr Tiling medium{64, 64, 16, 4, 4, 4};
+constexpr Tiling small{32, 32, 8, 4, 4};
 
 }  // namespace
 

@@ -12,16 +12,27 @@ inline constexpr int quad = 4;
 
 /// How the tiled kernel divides a product among groups and threads: its tuning parameters.
 struct Tiling {
-  int block_m = 0;  ///< A group computes block_m x block_n elements of C...
+  // A group computes block_m x block_n elements of C, from block_k columns of A and rows of B at a
+  // time. Each of its threads computes thread_m x thread_n of them.
+  int block_m = 0;
   int block_n = 0;
-  int block_k = 0;   ///< ...from this many columns of A and rows of B at a time.
-  int thread_m = 0;  ///< A thread computes thread_m x thread_n of them.
+  int block_k = 0;
+  int thread_m = 0;
   int thread_n = 0;
-  int k_lanes = 0;   ///< The widest load from an operand that is contiguous along k.
-  int resident = 0;  ///< Groups that must fit a compute unit; 0 leaves it to the compiler.
-  int prefetch = 0;  ///< 1 reads each step's first fragments before the last step has finished.
-  int zorder = 0;
-  int scalar_fma = 0;
+
+  // The rest change only how the same work is written. Compilers order instructions and assign
+  // registers differently for each, which is worth a tenth of the speed.
+
+  /// The widest load from an operand that is contiguous along k.
+  int k_lanes = 1;
+  /// Sums are kept as scalars, or as quads, which makes a quarter as much text.
+  int sum_lanes = quad;
+  /// 1 issues the loads of the next tiles before the barrier, and 0 after it.
+  int fetch_early = 0;
+  /// 1 skips the loads past the last tile with a branch; 0 clamps them, to keep one basic block.
+  int fetch_guarded = 0;
+  /// Groups that must fit a compute unit. 0 leaves it to the compiler.
+  int resident = 0;
 
   int thread_rows() const { return block_m / thread_m; }
   int thread_columns() const { return block_n / thread_n; }

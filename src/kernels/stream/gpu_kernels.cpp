@@ -1,5 +1,6 @@
 #include "kernels/stream/gpu_kernels.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include <fmt/format.h>
@@ -76,6 +77,8 @@ void reduce(const ReduceKernel& kernel) {
                   per_group);
   describe("The parts are left for the caller to add up.");
   group_size(kernel.threads);
+  // Left to itself CUDA aims at full occupancy, with registers for only two loads in flight.
+  resident_groups(std::min(1024 / kernel.threads, 16));
   const auto n = detail::declare<Val<u32>>("n");
   const Vectors<Out<Vec<T>>> out("out", 1);
   const Vectors<In<Vec<T>>> x("x", kernel.lanes);
