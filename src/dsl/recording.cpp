@@ -81,7 +81,7 @@ ValueId Recording::add(ir::Node node) {
   if (node.op != Op::loop_index) open_statements().push_back(id);
   kernel_.nodes.push_back(std::move(node));
   node_scopes_.push_back(open_blocks_.back().scope);
-  may_open_otherwise_ = false;
+  branch_chain_.clear();
   return {serial_, id};
 }
 
@@ -127,12 +127,12 @@ ir::Block& Recording::open_statements() {
   return open_blocks_.back().is_otherwise ? owner.otherwise : owner.body;
 }
 
-void Recording::enter(ir::Id owner, bool is_otherwise) {
-  open_blocks_.push_back({++last_scope_, owner, is_otherwise});
-  may_open_otherwise_ = false;
+void Recording::enter(OpenBlock block) {
+  block.scope = ++last_scope_;
+  open_blocks_.push_back(block);
 }
 
-void Recording::open_block(ir::Node owner) { enter(add(std::move(owner)).index, false); }
+void Recording::open_block(ir::Node owner) { enter({.owner = add(std::move(owner)).index}); }
 
 ValueId Recording::open_loop(ir::Node loop, std::string index_name) {
   const ValueId index = add({.op = Op::loop_index, .name = std::move(index_name)});
@@ -143,14 +143,28 @@ ValueId Recording::open_loop(ir::Node loop, std::string index_name) {
 }
 
 void Recording::open_otherwise() {
-  if (!may_open_otherwise_) reject("an ELSE does not follow an IF", "put it straight after one");
-  enter(open_statements().back(), true);
+  if (branch_chain_.empty()) reject("an ELSE does not follow an IF", "put it straight after one");
+  const std::vector<ir::Id> chain = std::exchange(branch_chain_, {});
+  for (auto branch = chain.rbegin(); branch != chain.rend(); ++branch) {
+    enter({.owner = *branch, .is_otherwise = true, .is_reopened = *branch != chain.front()});
+  }
+}
+
+void Recording::leave() noexcept {
+  const OpenBlock closed = open_blocks_.back();
+  open_blocks_.pop_back();
+  const ir::Node& owner = kernel_.nodes[closed.owner];
+  const auto is_statement = [&](ir::Id id) { return ir::is_statement(kernel_.nodes[id].op); };
+  const bool is_if = owner.op == Op::branch && !closed.is_otherwise;
+  const bool is_else_if = closed.is_otherwise && !branch_chain_.empty() &&
+                          std::ranges::count_if(owner.otherwise, is_statement) == 1;
+  if (!is_else_if) branch_chain_.clear();
+  if (is_if || is_else_if) branch_chain_.push_back(closed.owner);
 }
 
 void Recording::close_block(bool reached_end) noexcept {
-  const OpenBlock closed = open_blocks_.back();
-  open_blocks_.pop_back();
-  may_open_otherwise_ = kernel_.nodes[closed.owner].op == Op::branch && !closed.is_otherwise;
+  leave();
+  while (open_blocks_.back().is_reopened) leave();
   jumped_out_ = jumped_out_ || !reached_end;
 }
 

@@ -62,10 +62,13 @@ class Recording : Pinned {
     Scope scope = 0;
     ir::Id owner = 0;
     bool is_otherwise = false;
+    /// The outer ELSE of an `ELSE IF`, open again so that the inner IF can be given its own.
+    bool is_reopened = false;
   };
 
   ir::Block& open_statements();
-  void enter(ir::Id owner, bool is_otherwise);
+  void enter(OpenBlock block);
+  void leave() noexcept;
   void check_reachable(std::uint32_t trace, const std::vector<Scope>& scopes,
                        std::uint32_t index) const;
 
@@ -76,7 +79,9 @@ class Recording : Pinned {
   Scope last_scope_ = 0;
   std::vector<Scope> node_scopes_;
   std::vector<Scope> memory_scopes_;
-  bool may_open_otherwise_ = false;
+  /// What an ELSE here would belong to: the IF just closed, then each IF that it is an `ELSE IF`
+  /// of.
+  std::vector<ir::Id> branch_chain_;
   bool jumped_out_ = false;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <vector>
 
 #include <fmt/format.h>
 
@@ -21,6 +22,28 @@ bool holds_exactly(DType type, bool is_negative, u64 magnitude) {
   const int significant_bits = 64 - std::countl_zero(magnitude) - std::countr_zero(magnitude);
   return significant_bits <=
          (type == DType::f32 ? std::numeric_limits<f32>::digits : std::numeric_limits<f64>::digits);
+}
+
+bool is_constant_vector(const ir::Kernel& kernel, ir::Id id) {
+  const ir::Node& node = kernel.nodes[id];
+  return (node.op == Op::splat || node.op == Op::pack) &&
+         std::ranges::all_of(node.operands,
+                             [&](ir::Id lane) { return kernel.nodes[lane].op == Op::constant; });
+}
+
+/// An operation on constant vectors as one on each lane, since only scalars fold.
+ValueId record_lane_by_lane(Recording& recording, const ir::Node& node) {
+  std::vector<ValueId> lanes;
+  for (u64 lane = 0; lane < static_cast<u64>(node.type.lanes); ++lane) {
+    ir::Node scalar{.op = node.op, .type = {node.type.element}};
+    for (const ir::Id vector : node.operands) {
+      const ValueId operand = recording.add_folded(
+          {.op = Op::lane, .type = scalar.type, .operands = {vector}, .immediate = lane});
+      scalar.operands.push_back(operand.index);
+    }
+    lanes.push_back(recording.add_folded(scalar));
+  }
+  return record_pack(lanes);
 }
 
 }  // namespace
@@ -68,6 +91,8 @@ ValueId record_operation(Op op, std::initializer_list<ValueId> operands) {
     node.operands.push_back(recording.resolve(dsl::with_lanes(value, node.type.lanes)));
   }
   if (ir::is_comparison(op)) node.type.element = DType::boolean;
+  const auto is_constant = [&](ir::Id id) { return is_constant_vector(recording.kernel(), id); };
+  if (std::ranges::all_of(node.operands, is_constant)) return record_lane_by_lane(recording, node);
   return ir::is_anchored(op) ? recording.add(node) : recording.add_folded(node);
 }
 

@@ -1,5 +1,6 @@
 // The printer's expressions.
 
+#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -9,6 +10,20 @@
 #include "emit/printer.hpp"
 
 namespace isotach::emit {
+namespace {
+
+/// The fewest digits that read back as `number`. Shader compilers read a literal as a double and
+/// then narrow it, so the rare f32 that would round differently, or overflow, gets all its digits.
+std::string digits_of(f32 number) {
+  const std::string shortest = fmt::to_string(number);
+  double wide = 0;
+  std::from_chars(shortest.data(), shortest.data() + shortest.size(), wide);
+  const bool survives =
+      std::abs(wide) <= std::numeric_limits<f32>::max() && static_cast<f32>(wide) == number;
+  return survives ? shortest : fmt::to_string(double{number});
+}
+
+}  // namespace
 
 using ir::Op;
 
@@ -111,9 +126,8 @@ Printer::Expression Printer::literal(Scalar scalar) {
   if (scalar.type == DType::i32 && scalar.as<i32>() == std::numeric_limits<i32>::min()) {
     return {fmt::format("-2147483647{0} - 1{0}", suffix), Precedence::sum};
   }
-  // fmt prints the fewest digits that read back as the same number.
   std::string digits =
-      scalar.type == DType::f32 ? fmt::to_string(scalar.as<f32>()) : fmt::to_string(number);
+      scalar.type == DType::f32 ? digits_of(scalar.as<f32>()) : fmt::to_string(number);
   if (is_real(scalar.type) && digits.find_first_of(".e") == std::string::npos) digits += ".0";
   return {digits.append(suffix), std::signbit(number) ? Precedence::prefix : Precedence::primary};
 }

@@ -12,9 +12,10 @@ namespace {
 
 // Families of names too large to list: GLSL's own, its image types, and the macros of C libraries.
 constexpr auto reserved_prefixes = std::to_array<std::string_view>(
-    {"gl_",     "GL_",      "CUDA",     "M_",       "sampler",   "isampler", "usampler",
-     "image1",  "image2",   "image3",   "imageB",   "imageC",    "iimage",   "uimage",
-     "texture", "itexture", "utexture", "subpassI", "isubpassI", "usubpassI"});
+    {"gl_",      "GL_",      "CUDA",      "cuda",     "CU_",      "NV_",     "M_",
+     "sampler",  "isampler", "usampler",  "image1",   "image2",   "image3",  "imageB",
+     "imageC",   "iimage",   "uimage",    "i64image", "u64image", "texture", "itexture",
+     "utexture", "subpassI", "isubpassI", "usubpassI"});
 
 /// Every dialect reserves names with a leading or doubled underscore.
 std::string without_spare_underscores(std::string_view wanted) {
@@ -26,6 +27,11 @@ std::string without_spare_underscores(std::string_view wanted) {
   return name;
 }
 
+std::string without_reserved_prefix(const std::string& name) {
+  const auto is_prefix = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  return std::ranges::any_of(reserved_prefixes, is_prefix) ? "my_" + name : name;
+}
+
 }  // namespace
 
 Names::Names(std::string_view reserved) {
@@ -33,13 +39,11 @@ Names::Names(std::string_view reserved) {
 }
 
 std::string Names::claim(std::string_view wanted) {
-  std::string stem = without_spare_underscores(wanted);
-  if (std::ranges::any_of(reserved_prefixes,
-                          [&](auto prefix) { return stem.starts_with(prefix); })) {
-    stem.insert(0, "my_");
-  }
+  const std::string stem = without_reserved_prefix(without_spare_underscores(wanted));
   std::string name = reserved_.contains(stem) ? stem + '_' : stem;
-  while (!taken_.insert(name).second) name = fmt::format("{}_{}", stem, ++repeats_[stem] + 1);
+  while (!taken_.insert(name).second) {
+    name = without_reserved_prefix(fmt::format("{}_{}", stem, ++repeats_[stem] + 1));
+  }
   return name;
 }
 

@@ -135,23 +135,30 @@ void Printer::print_statement(ir::Id id, int depth) {
     case Op::comment: return print_line(depth, "// " + node.name);
     case Op::barrier: return print_line(depth, fmt::format("{}();", barrier()));
     case Op::store: return print_line(depth, store(node) + ';');
+    case Op::branch: return print_branch(node, depth, "if");
     case Op::loop: return print_loop(node, depth);
     case Op::declare:
       return print_line(
           depth, fmt::format("{} = {};", declaration(node.type, kernel_.memory_of(node).name, true),
                              operand(node, 0)));
-    case Op::branch:
-      print_line(depth, fmt::format("if ({}) {{", operand(node, 0)));
-      print_block(node.body, depth + 1);
-      if (!node.otherwise.empty()) print_line(depth, "} else {");
-      print_block(node.otherwise, depth + 1);
-      return print_line(depth, "}");
     default:
       // Only an atomic whose result goes unused has no name.
       if (node.name.empty()) return print_line(depth, compute(node).text + ';');
       return print_line(depth, fmt::format("{} = {};", declaration(node.type, node.name, false),
                                            compute(node).text));
   }
+}
+
+void Printer::print_branch(const ir::Node& branch, int depth, std::string_view opening) {
+  print_line(depth, fmt::format("{} ({}) {{", opening, operand(branch, 0)));
+  print_block(branch.body, depth + 1);
+  const ir::Block& otherwise = branch.otherwise;
+  if (otherwise.size() == 1 && kernel_.nodes[otherwise.front()].op == Op::branch) {
+    return print_branch(kernel_.nodes[otherwise.front()], depth, "} else if");
+  }
+  if (!otherwise.empty()) print_line(depth, "} else {");
+  print_block(otherwise, depth + 1);
+  print_line(depth, "}");
 }
 
 void Printer::print_loop(const ir::Node& loop, int depth) {

@@ -87,6 +87,7 @@ class Printer : Pinned {
   std::string opening_comment() const;
   void print_block(const ir::Block& block, int depth);
   void print_statement(ir::Id id, int depth);
+  void print_branch(const ir::Node& branch, int depth, std::string_view opening);
   void print_loop(const ir::Node& loop, int depth);
   void print_line(int depth, std::string_view text);
   Expression literal(Scalar scalar);

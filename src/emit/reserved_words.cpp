@@ -26,13 +26,17 @@ constexpr std::string_view glsl_reserved_words =
     "coherent common const continue default discard dmat2 dmat2x2 dmat2x3 dmat2x4 dmat3 dmat3x2 "
     "dmat3x3 dmat3x4 dmat4 dmat4x2 dmat4x3 dmat4x4 do double dvec2 dvec3 dvec4 else enum extern "
     "external false filter fixed flat float for fvec2 fvec3 fvec4 goto half highp hvec2 hvec3 "
-    "hvec4 "
-    "if in inline inout input int interface invariant ivec2 ivec3 ivec4 layout long lowp mat2 "
+    "hvec4 if in inline inout input int interface invariant ivec2 ivec3 ivec4 layout long lowp "
+    "mat2 "
     "mat2x2 mat2x3 mat2x4 mat3 mat3x2 mat3x3 mat3x4 mat4 mat4x2 mat4x3 mat4x4 mediump namespace "
     "noinline noperspective out output packed partition patch precise precision public readonly "
     "resource restrict return sample shared short sizeof smooth static struct subroutine superp "
     "switch template this true typedef uint uniform union unsigned using uvec2 uvec3 uvec4 varying "
     "vec2 vec3 vec4 void volatile while writeonly VULKAN "
+    // What glslang reserves for extensions, even where they are not enabled
+    "attachmentEXT devicecoherent iattachmentEXT nonprivate pervertexEXT pervertexNV "
+    "queuefamilycoherent shadercallcoherent subgroupcoherent tileImageEXT uattachmentEXT "
+    "workgroupcoherent "
     // What printed kernels use
     "Arguments abs atomicAdd atomicMax atomicMin barrier exp floatBitsToInt floatBitsToUint floor "
     "fma intBitsToFloat log main max min signed_remainder sqrt subgroupAdd subgroupShuffleXor "
@@ -56,10 +60,13 @@ constexpr std::string_view wgsl_reserved_words =
     "snorm static static_assert static_cast std subroutine super target template this thread_local "
     "throw trait try type typedef typeid typename typeof union unless unorm unsafe unsized use "
     "using varying virtual volatile wgsl where with writeonly yield "
+    // What wgpu also reserves, from earlier drafts
+    "CompileShader ComputeShader DomainShader GeometryShader Hullshader handle i64 inout mat2x2 "
+    "mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 mat4x3 mat4x4 ptr signed u64 "
     // What printed kernels use
     "Arguments abs args array atomic atomicAdd atomicLoad atomicMax atomicMin atomicStore bitcast "
     "bool exp f16 f32 f64 floor fma from_bits group_count group_id i32 log main max min read "
     "read_write select sqrt storage subgroupAdd subgroupShuffleXor subgroup_lane subgroup_size "
-    "thread_id u32 uniform vec2 vec3 vec4 workgroup workgroupBarrier";
+    "signed_remainder thread_id u32 uniform vec2 vec3 vec4 workgroup workgroupBarrier";
 
 }  // namespace isotach::emit

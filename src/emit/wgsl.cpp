@@ -136,6 +136,11 @@ class WgslPrinter final : public Printer {
   }
 
   Expression compute(const ir::Node& node) override {
+    if (node.op == Op::remainder && node.type.element == DType::i32) {
+      // wgpu 27 passes % on to Vulkan, where NVIDIA takes a negative operand as unsigned.
+      need_helper("fn signed_remainder(a: i32, b: i32) -> i32 { return a - a / b * b; }");
+      return call("signed_remainder", node);
+    }
     switch (node.op) {
       case Op::parameter: return {"args." + node.name};
       case Op::bitcast: return call(fmt::format("bitcast<{}>", type_name(node.type)), node);

@@ -56,8 +56,20 @@ Folded fold_reals(Op op, DType type, double a, double b) {
     case Op::multiply: return real_scalar(type, a * b);
     case Op::divide: return real_scalar(type, a / b);
     case Op::negate: return real_scalar(type, -a);
+    case Op::abs: return real_scalar(type, std::abs(a));
+    case Op::min: return real_scalar(type, std::fmin(a, b));
+    case Op::max: return real_scalar(type, std::fmax(a, b));
+    case Op::floor: return real_scalar(type, std::floor(a));
+    case Op::sqrt: return real_scalar(type, std::sqrt(a));
+    case Op::exp: return real_scalar(type, std::exp(a));
+    case Op::log: return real_scalar(type, std::log(a));
     default: return {};
   }
+}
+
+Scalar fold_fma(Scalar a, Scalar b, Scalar c) {
+  return a.type == DType::f32 ? Scalar::of(std::fma(a.as<f32>(), b.as<f32>(), c.as<f32>()))
+                              : Scalar::of(std::fma(a.as<f64>(), b.as<f64>(), c.as<f64>()));
 }
 
 Folded fold_cast(const Kernel& kernel, DType to, Scalar from) {
@@ -78,6 +90,7 @@ Folded fold_constants(const Kernel& kernel, const Node& node) {
   const DType type = node.type.element;
   if (node.op == Op::cast) return fold_cast(kernel, type, first);
   if (node.op == Op::bitcast) return Scalar{type, first.bits};
+  if (node.op == Op::fma) return fold_fma(first, kernel.nodes[node.operands[1]].scalar(), last);
   if (node.op == Op::logical_not) return Scalar::of(first.bits == 0);
   if (is_comparison(node.op)) return fold_comparison(node.op, to_double(first), to_double(last));
   if (is_integer(type)) return fold_integers(node.op, type, first, last);
@@ -137,10 +150,17 @@ Folded fold_identity(const Kernel& kernel, const Node& node) {
   }
 }
 
+bool has_zero_lane(const Kernel& kernel, Id id) {
+  const auto is_zero = [&](Id scalar) { return constant_bits(kernel, scalar) == 0; };
+  const Node& node = kernel.nodes[id];
+  const bool lists_lanes = node.op == Op::splat || node.op == Op::pack;
+  return lists_lanes ? std::ranges::any_of(node.operands, is_zero) : is_zero(id);
+}
+
 void reject_undefined(const Kernel& kernel, const Node& node) {
   const auto last = constant_bits(kernel, node.operands.back());
   if ((node.op == Op::divide || node.op == Op::remainder) && is_integer(node.type.element) &&
-      last == 0) {
+      has_zero_lane(kernel, node.operands.back())) {
     reject(kernel, "an integer is divided by zero", "check the divisor");
   }
   if ((node.op == Op::shift_left || node.op == Op::shift_right) && last.value_or(0) >= 32) {

@@ -124,6 +124,11 @@ template <class A, class B> requires detail::Numbers<A, B>
 auto min(const A& a, const B& b) { return detail::apply(detail::Op::min, a, b); }
 template <class A, class B> requires detail::Numbers<A, B>
 auto max(const A& a, const B& b) { return detail::apply(detail::Op::max, a, b); }
+// Without these two, std::min and std::max would be the better match wherever they are in scope.
+template <class X> requires detail::Numbers<X>
+auto min(const X& a, const X& b) { return detail::apply(detail::Op::min, a, b); }
+template <class X> requires detail::Numbers<X>
+auto max(const X& a, const X& b) { return detail::apply(detail::Op::max, a, b); }
 template <class X> requires requires(X x) { lang::operator-(x); }
 auto abs(const X& x) { return detail::apply(detail::Op::abs, x); }
 template <class X> requires detail::Reals<X>
@@ -147,6 +152,12 @@ auto select(const Val<bool>& condition, const A& if_true, const B& if_false) {
   return Val<T>(detail::record_operation(
       detail::Op::select,
       {condition.id(), detail::operand<T>(if_true), detail::operand<T>(if_false)}));
+}
+
+/// Between two C++ numbers, whose type is then the result's.
+template <Number T>
+Val<T> select(const Val<bool>& condition, T if_true, T if_false) {
+  return lang::select(condition, Val<T>(if_true), if_false);
 }
 
 /// Converts a scalar's value. A real becomes an integer by dropping its fraction.

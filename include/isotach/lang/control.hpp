@@ -49,7 +49,7 @@ inline detail::Block<bool> when(const Val<bool>& condition) {
   return detail::Block<bool>(true);
 }
 
-/// Must come straight after the block of a `when`.
+/// Must come straight after the block of a `when`, or of an `otherwise` that holds only a `when`.
 inline detail::Block<bool> otherwise() {
   detail::open_otherwise();
   return detail::Block<bool>(false);

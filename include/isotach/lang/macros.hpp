@@ -35,15 +35,16 @@ struct VarName {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names being declared
 #define ISOTACH_JOIN_EXPANDED(a, b) a##b
 #define ISOTACH_JOIN(a, b) ISOTACH_JOIN_EXPANDED(a, b)
-#define ISOTACH_BLOCK(range) \
-  for ([[maybe_unused]] bool ISOTACH_JOIN(isotach_block_, __LINE__) : range)
+// The variable is named by keyword and line, so that nesting and `ELSE IF` shadow nothing.
+#define ISOTACH_BLOCK(prefix, range) \
+  for ([[maybe_unused]] const bool ISOTACH_JOIN(prefix, __LINE__) : range)
 
 #define LET(name) \
   const auto name = ::isotach::detail::LetName { #name }
 #define VAR(name) \
   auto name = ::isotach::detail::VarName { #name }
-#define IF(...) ISOTACH_BLOCK(::isotach::lang::when(__VA_ARGS__))
-#define ELSE ISOTACH_BLOCK(::isotach::lang::otherwise())
+#define IF(...) ISOTACH_BLOCK(isotach_if_, ::isotach::lang::when(__VA_ARGS__))
+#define ELSE ISOTACH_BLOCK(isotach_else_, ::isotach::lang::otherwise())
 #define FOR(index, ...) \
   for ([[maybe_unused]] const auto& index : ::isotach::lang::loop(#index, __VA_ARGS__))
 // NOLINTEND(bugprone-macro-parentheses)

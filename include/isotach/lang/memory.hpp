@@ -34,6 +34,12 @@ class Element : public Val<T> {
   template <class X> void operator-=(const X& x) && { std::move(*this) = Val<T>(this->id()) - x; }
   template <class X> void operator*=(const X& x) && { std::move(*this) = Val<T>(this->id()) * x; }
   template <class X> void operator/=(const X& x) && { std::move(*this) = Val<T>(this->id()) / x; }
+  template <class X> void operator%=(const X& x) && { std::move(*this) = Val<T>(this->id()) % x; }
+  template <class X> void operator&=(const X& x) && { std::move(*this) = Val<T>(this->id()) & x; }
+  template <class X> void operator|=(const X& x) && { std::move(*this) = Val<T>(this->id()) | x; }
+  template <class X> void operator^=(const X& x) && { std::move(*this) = Val<T>(this->id()) ^ x; }
+  template <class X> void operator<<=(const X& x) && { std::move(*this) = Val<T>(this->id()) << x; }
+  template <class X> void operator>>=(const X& x) && { std::move(*this) = Val<T>(this->id()) >> x; }
   // clang-format on
 };
 
@@ -50,6 +56,8 @@ class Var {
       : id_(detail::record_variable(name, first_value.id())) {}
   Var(const Var&) = delete;
   Var(Var&&) noexcept = default;
+  // A move hands over the variable but an assignment stores, so std::swap would lose a value.
+  Var& operator=(Var&&) = delete;
   ~Var() = default;
 
   // NOLINTNEXTLINE(google-explicit-constructor): naming a variable reads it
@@ -71,6 +79,12 @@ class Var {
   template <class X> void operator-=(const X& x) { element() -= x; }
   template <class X> void operator*=(const X& x) { element() *= x; }
   template <class X> void operator/=(const X& x) { element() /= x; }
+  template <class X> void operator%=(const X& x) { element() %= x; }
+  template <class X> void operator&=(const X& x) { element() &= x; }
+  template <class X> void operator|=(const X& x) { element() |= x; }
+  template <class X> void operator^=(const X& x) { element() ^= x; }
+  template <class X> void operator<<=(const X& x) { element() <<= x; }
+  template <class X> void operator>>=(const X& x) { element() >>= x; }
   // clang-format on
 
  private:
@@ -84,6 +98,7 @@ class Var {
 /// GLSL and WGSL cannot cast pointers, so the width of a load is part of the type: an `In<f32x4>`
 /// is indexed in vectors.
 template <class T, detail::Access Mode>
+  requires Number<detail::ElementOf<T>>
 class Buffer {
  public:
   explicit Buffer(std::string_view name)
@@ -119,6 +134,7 @@ struct Padding {
 
 /// An array that a group's threads share, of any rank. It starts with undefined contents.
 template <class T>
+  requires Number<detail::ElementOf<T>>
 class Shared {
  public:
   Shared(std::string_view name, std::initializer_list<int> extents, Padding padding = {})
