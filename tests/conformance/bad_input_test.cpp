@@ -93,6 +93,13 @@ TEST_P(BadInput, ResultsThatOverlap) {
   }
 }
 
+TEST_P(BadInput, OneArrayAsBothInputAndResult) {
+  const Array<f32> x = zeros({1});
+  EXPECT_TRUE(is_refused([&] { mul(2, x, x); }, {"mul", "shares elements"}));
+  EXPECT_TRUE(is_refused([&] { add(zeros({1}), x, x); }, {"add", "shares elements"}));
+  EXPECT_TRUE(is_refused([&] { dot(x, x, x); }, {"dot", "shares elements"}));
+}
+
 TEST_P(BadInput, MoreMemoryThanTheDeviceHas) {
   EXPECT_TRUE(is_refused([&] { zeros({u64{1} << 48U}); }, {"1 PiB", device().info().id},
                          ErrorKind::unsupported));

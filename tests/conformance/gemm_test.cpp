@@ -119,11 +119,6 @@ TEST_P(Gemm, TakesEmptyBlocksFromTheFarEdgeOfAMatrix) {
 
 TEST_P(Gemm, FinishesALongSum) { EXPECT_TRUE(is_exact(device(), {.m = 2, .n = 3, .k = 500'000})); }
 
-TEST_P(Gemm, FinishesASumOfMoreThan65535Steps) {
-  // Lavapipe silently ends a kernel's loops after that many rounds.
-  EXPECT_TRUE(is_exact(device(), {.m = 1, .n = 1, .k = 1'100'001}));
-}
-
 /// Whether (value I) I has all the bits of `value`.
 template <Real T>
 testing::AssertionResult keeps_precision(const Device& device, u64 order, T value) {

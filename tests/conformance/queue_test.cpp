@@ -115,7 +115,7 @@ TEST_P(Queueing, TimingSurvivesAnErrorInTheTimedWork) {
   const Array<f32> total = filled(device(), 100'000, 0);
   const auto refused_halfway = [&] {
     count_up(ones, total, 1);
-    copy(ones, ones);
+    copy(ones, total.slice(0, 1));
   };
   EXPECT_THROW(context().time(refused_halfway), Error);
   EXPECT_GT(context().time([&] { count_up(ones, total, 100); }).seconds().value_or(0), 0);
