@@ -33,6 +33,17 @@ std::string unique_name() {
   return fmt::format("isotach-{:08x}{:08x}", entropy(), entropy());
 }
 
+/// Where a chain of links ends, whether or not there is a file there yet.
+fs::path link_target(fs::path path) {
+  std::error_code error;
+  while (fs::is_symlink(path, error)) {
+    const fs::path next = fs::read_symlink(path, error);
+    if (error) throw write_error(path, error);
+    path = path.parent_path() / next;
+  }
+  return path;
+}
+
 }  // namespace
 
 void FileCloser::operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
@@ -57,16 +68,18 @@ std::optional<std::uint64_t> InputFile::size() const {
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
+  if (!fs::status_known(status)) throw write_error(path_, error);  // a loop of links, for one
+  // A link may lead to a file that has no name to take over: /dev/stdout to a deleted one.
+  const fs::path target = link_target(path_);
+  if (fs::exists(status) && !fs::is_regular_file(target, error)) {
     file_.reset(std::fopen(path_.c_str(), "wbe"));
     if (!file_) throw write_error(path_, last_error());
     return;
   }
-  if (fs::exists(status)) {
-    // A rename would get round a read-only file, and would replace a link instead of its target.
-    if (::access(path_.c_str(), W_OK) != 0) throw write_error(path_, last_error());
-    if (fs::path target = fs::canonical(path_, error); !error) path_ = std::move(target);
-  }
+  // A rename would get round a read-only file, and would replace a link instead of its target.
+  if (fs::exists(status) && ::access(path_.c_str(), W_OK) != 0)
+    throw write_error(path_, last_error());
+  path_ = target;
   if (!path_.has_filename()) throw write_error(path_, make_error_code(std::errc::is_a_directory));
   draft_ = path_.parent_path() / fmt::format(".{}.part", unique_name());
   file_.reset(std::fopen(draft_.c_str(), "wbxe"));
@@ -86,7 +99,10 @@ void OutputFile::check_writable(const fs::path& path) {
 }
 
 void OutputFile::write(std::span<const std::byte> bytes) {
-  if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
+  if (bytes.empty()) return;
+  // Flushed, so that a full disk shows now, before the caller commits this file or any other.
+  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
+      std::fflush(file_.get()) != 0) {
     throw write_error(path_, last_error());
   }
 }
