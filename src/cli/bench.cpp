@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <random>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -27,6 +28,15 @@ std::vector<DeviceInfo> named_devices(std::string_view names) {
       devices.push_back(std::move(device));
   }
   return devices;
+}
+
+std::vector<std::string> distinct_workloads(const std::vector<std::string>& named) {
+  if (named.empty()) return {"gemm", "stream", "launch"};
+  std::vector<std::string> workloads;
+  for (const std::string& name : named) {
+    if (std::ranges::count(workloads, name) == 0) workloads.push_back(name);
+  }
+  return workloads;
 }
 
 /// The devices that take part, baselines' included.
@@ -73,6 +83,13 @@ bool has(std::span<const Result> results, Status status) {
   return std::ranges::count(results, status, &Result::status) != 0;
 }
 
+/// A launch takes no type or size, so it says nothing about whether those made sense.
+bool has_run_a_problem(std::span<const Result> results) {
+  return std::ranges::any_of(results, [](const Result& result) {
+    return result.status != Status::skipped && result.workload.type;
+  });
+}
+
 /// The table may have gone unprinted, and the exit code alone does not say which row it is about.
 void complain_of_faults(std::span<const Result> results) {
   for (const Result& result : results) {
@@ -94,6 +111,10 @@ ExitCode bench_command(const BenchFlags& flags) {
            .seed = std::random_device()(),
            .on_start = [](const std::string& title) { show_progress("measuring " + title); }}};
 
+  const std::vector<std::string> workloads = distinct_workloads(flags.workloads);
+  const auto runs = [&](const char* name) { return std::ranges::count(workloads, name) != 0; };
+  warn_of_unused(job.problems, runs("gemm") || runs("first-call"), runs("stream"));
+
   const std::vector<DeviceInfo> named =
       names.empty() ? std::vector<DeviceInfo>() : named_devices(names);
   DeviceList list = list_devices();
@@ -103,26 +124,24 @@ ExitCode bench_command(const BenchFlags& flags) {
       group_by_hardware(names.empty() ? list.devices : named, list.devices);
   list.devices = devices_of(all_hardware);
   if (!names.empty()) list.unavailable.clear();
-  report.say(to_table(list));
 
+  // Tables are held back until something has run, so that a refusal leaves stdout empty.
+  std::string tables = to_table(list);
   std::vector<Result> results;
-  const std::vector<std::string> everything{"gemm", "stream", "launch"};
-  for (const std::string& workload : flags.workloads.empty() ? everything : flags.workloads) {
+  for (const std::string& workload : workloads) {
     const std::size_t first = results.size();
     for (const Hardware& hardware : all_hardware)
       std::ranges::move(job.run(workload, hardware), std::back_inserter(results));
-    report.say('\n' + to_table(std::span(results).subspan(first)));
+    tables += '\n' + to_table(std::span(results).subspan(first));
+    if (has_run_a_problem(results)) report.say(std::exchange(tables, {}));
   }
 
-  // A launch takes no type or size, so it says nothing about whether those made sense.
-  const auto is_done = [](const Result& result) {
-    return result.status != Status::skipped && result.workload.type;
-  };
-  if (has(results, Status::skipped) && std::ranges::none_of(results, is_done)) {
+  if (has(results, Status::skipped) && !has_run_a_problem(results)) {
     const Result& skipped = *std::ranges::find(results, Status::skipped, &Result::status);
     throw Error(ErrorKind::unsupported, "no device can run " + skipped.workload.title(),
                 skipped.note);
   }
+  report.say(tables);
   Json body = to_json(list);
   body["seed"] = job.settings.seed;
   body["results"] = to_json(results);

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "backends/registry.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
@@ -20,7 +19,7 @@ Target target_for(const EmitFlags& flags) {
     throw Error(ErrorKind::invalid_argument, "emit needs a language",
                 "add --dialect cuda, glsl or wgsl, or --device");
   }
-  Target target = open_device(flags.device)->target();
+  Target target = open_one_device(flags.device)->target();
   if (!target.dialect) {
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("{} runs compiled C++, not printed kernels", target.name),
@@ -79,6 +78,8 @@ ExitCode emit_command(const EmitFlags& flags) {
   const Preference preference = parse_preference(flags.kernel);
   const Target target = target_for(flags);
   const DType type = problems.types.front();
+
+  warn_of_unused(problems, flags.workload == "gemm", flags.workload != "gemm");
 
   std::string text;
   if (flags.workload == "gemm") {

@@ -30,6 +30,23 @@ std::map<std::string, std::string> caches_in(const std::string& folder) {
   return variables;
 }
 
+Command child_for(const DeviceInfo& device, DType type, const GemmShape& shape,
+                  const Preference& preference) {
+  Command command{this_program(), {"internal-first-call"}};
+  const auto add = [&](const char* flag, std::string_view value) {
+    if (!value.empty()) command.arguments.push_back(fmt::format("{}={}", flag, value));
+  };
+  add("--device", device.id);
+  add("--dtype", name_of(type));
+  add("--shape", format_shape(std::array{shape.m, shape.n, shape.k}));
+  add("--trans", transposes_of(shape));
+  add("--layout", shape.row_major ? "row" : "col");
+  add("--batch", std::to_string(shape.batch));
+  add("--variant", preference.variant);
+  add("--config", format_config(preference.config));
+  return command;
+}
+
 void add_sample(Result& result, const Command& command) {
   if (result.status != Status::ok) return;
   const Finished child = run_process(command);
@@ -54,13 +71,7 @@ std::vector<Result> time_first_calls(const Hardware& hardware, const BenchSettin
   settings.on_start(workload.title());
   std::vector<Result> results;
   for (const DeviceInfo& device : hardware.devices) {
-    Command command{
-        this_program(),
-        {"internal-first-call", "--device", device.id, "--dtype", std::string(name_of(type)),
-         "--shape", format_shape(std::array{shape.m, shape.n, shape.k}), "--trans",
-         transposes_of(shape), "--layout", shape.row_major ? "row" : "col", "--batch",
-         std::to_string(shape.batch), "--variant", settings.preference.variant, "--config",
-         format_config(settings.preference.config)}};
+    Command command = child_for(device, type, shape, settings.preference);
     std::array pair{Result{workload, device.id, "cold"}, Result{workload, device.id, "warm"}};
     for (int i = 0; i < samples_each; ++i) {
       const TemporaryFolder folder;

@@ -1,9 +1,12 @@
 #include "cli/flags.hpp"
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 
 #include <fmt/format.h>
 
+#include "backends/registry.hpp"
 #include "base/text.hpp"
 
 namespace isotach::cli {
@@ -33,7 +36,7 @@ GemmShape with_extents(GemmShape shape, u64 m, u64 n, u64 k) {
 
 GemmShape parse_shape(const GemmShape& base, std::string_view text) {
   const std::vector<std::string_view> parts = split(text, 'x');
-  if (parts.size() != 1 && parts.size() != 3) {
+  if ((parts.size() != 1 && parts.size() != 3) || std::ranges::count(parts, "") != 0) {
     throw Error(ErrorKind::invalid_argument, fmt::format("'{}' is not a shape", text),
                 "write MxNxK, or one number for a cube");
   }
@@ -41,6 +44,12 @@ GemmShape parse_shape(const GemmShape& base, std::string_view text) {
     return parse_count("--shape", parts[axis % parts.size()]);
   };
   return with_extents(base, extent(0), extent(1), extent(2));
+}
+
+/// A problem that is named twice runs once, so that a key names one row.
+template <class T, class Projection = std::identity>
+void add_once(std::vector<T>& values, const T& value, Projection identity = {}) {
+  if (std::ranges::count(values, identity(value), identity) == 0) values.push_back(value);
 }
 
 }  // namespace
@@ -58,11 +67,26 @@ Problems parse_problems(const ProblemFlags& flags) {
                              .transpose_a = flags.transposes.front() == 'T',
                              .transpose_b = flags.transposes.back() == 'T',
                              .row_major = flags.layout == "row"}};
-  for (const std::string& type : flags.types) problems.types.push_back(parse_dtype(type));
+  for (const std::string& type : flags.types) add_once(problems.types, parse_dtype(type));
+  const auto extents = [](const GemmShape& shape) { return std::array{shape.m, shape.n, shape.k}; };
   for (const std::string& shape : flags.shapes)
-    problems.shapes.push_back(parse_shape(problems.gemm, shape));
-  for (const std::string& size : flags.sizes) problems.sizes.push_back(parse_count("--size", size));
+    add_once(problems.shapes, parse_shape(problems.gemm, shape), extents);
+  for (const std::string& size : flags.sizes) add_once(problems.sizes, parse_count("--size", size));
   return problems;
+}
+
+void warn_of_unused(const Problems& problems, bool has_gemm, bool has_stream) {
+  if (!has_gemm && !problems.shapes.empty())
+    fmt::print(stderr, "isotach: --shape is ignored: it is for GEMM, and STREAM takes --size\n");
+  if (!has_stream && !problems.sizes.empty())
+    fmt::print(stderr, "isotach: --size is ignored: it is for STREAM, and GEMM takes --shape\n");
+}
+
+std::shared_ptr<Context> open_one_device(std::string_view id) {
+  if (id.find(',') == std::string_view::npos) return open_device(id);
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("--device is '{}', but this command uses one device", id),
+              "name one of them");
 }
 
 Preference parse_preference(const KernelFlags& flags) {
@@ -70,7 +94,8 @@ Preference parse_preference(const KernelFlags& flags) {
 }
 
 double parse_real(std::string_view flag, std::string_view text) {
-  const std::string_view digits = text.starts_with('+') ? text.substr(1) : text;
+  const std::string_view digits =
+      text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
   double value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (error == std::errc{} && end == digits.data() + digits.size()) return value;

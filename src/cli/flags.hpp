@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 #include <vector>
 
 #include "cli/commands.hpp"
 #include "kernels/gemm/problem.hpp"
+#include "runtime/context.hpp"
 
 // Reads the values of flags that several commands share.
 namespace isotach::cli {
@@ -20,6 +22,13 @@ struct Problems {
 };
 
 Problems parse_problems(const ProblemFlags& flags);
+
+/// Says on stderr if there are shapes but no GEMM to use them, or sizes but no STREAM.
+void warn_of_unused(const Problems& problems, bool has_gemm, bool has_stream);
+
+/// For a command whose --device cannot be a list.
+std::shared_ptr<Context> open_one_device(std::string_view id);
+
 Preference parse_preference(const KernelFlags& flags);
 
 /// A number with a decimal point, whatever the locale.

@@ -1,4 +1,7 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
 #include <optional>
 
 #include <fmt/format.h>
@@ -46,6 +49,17 @@ View product_of(const MatrixFile& a_file, const MatrixFile& b_file) {
           .layout = packed(a.batch == 1 ? b.batch : a.batch, a.rows, b.columns)};
 }
 
+/// Rounding a scalar to infinity or to zero would silently ask for another product.
+void check_fits(std::string_view flag, double value, DType type) {
+  using Limits = std::numeric_limits<f32>;
+  const double magnitude = std::abs(value);
+  if (type != DType::f32 || value == 0 || !std::isfinite(value)) return;
+  if (magnitude >= double{Limits::denorm_min()} && magnitude <= double{Limits::max()}) return;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("{} is {}, which is outside the range of f32", flag, value),
+              "scale the matrices instead, or save them as f64");
+}
+
 }  // namespace
 
 ExitCode gemm_command(const GemmFlags& flags) {
@@ -59,9 +73,16 @@ ExitCode gemm_command(const GemmFlags& flags) {
   }
   const Preference preference = parse_preference(flags.kernel);
 
+  if (std::ranges::count(std::array{flags.a, flags.b, flags.c}, "-") > 1) {
+    throw Error(ErrorKind::invalid_argument, "more than one input is '-', which is stdin",
+                "give the others as files");
+  }
+
   MatrixFile a_file(flags.a);
   MatrixFile b_file(flags.b);
   const View product = product_of(a_file, b_file);
+  check_fits("--alpha", alpha, product.type);
+  check_fits("--beta", beta, product.type);
   std::optional<MatrixFile> c_file;
   if (!flags.c.empty()) {
     check_same_type(a_file, c_file.emplace(flags.c));
@@ -75,7 +96,7 @@ ExitCode gemm_command(const GemmFlags& flags) {
   if (flags.output != "-") OutputFile::check_writable(flags.output);
 
   const std::shared_ptr<Context> context =
-      open_device(flags.device.empty() ? default_device() : flags.device);
+      open_one_device(flags.device.empty() ? default_device() : flags.device);
   if (const auto reason = check_real_type(context->target(), product.type)) refuse_type(*reason);
   const View a = allocated(context, a_file.view());
   const View b = allocated(context, b_file.view());

@@ -70,6 +70,7 @@ void add_gemm(CLI::App& command, GemmFlags& flags) {
   command.add_option("--beta", flags.beta, "1 by default if there is a C")->type_name("Y");
   command.add_option("--device", flags.device, "The best one by default")->type_name("ID");
   add_kernel(command, flags.kernel);
+  command.footer("One of A, B and C may be - for stdin.");
 }
 
 void add_emit(CLI::App& command, EmitFlags& flags) {
@@ -86,6 +87,20 @@ void add_emit(CLI::App& command, EmitFlags& flags) {
   add_kernel(command, flags.kernel);
 }
 
+/// An unset shell variable, or the next flag, must not pass for the value that was left out.
+std::string check_is_value(const std::string& text) {
+  if (text.empty()) return "its value is empty";
+  return text.starts_with("--") ? fmt::format("it needs a value before {}", text) : "";
+}
+
+[[noreturn]] void refuse_usage(const CLI::App& app, std::string_view problem) {
+  const std::vector<CLI::App*> commands = app.get_subcommands();
+  throw Error(ErrorKind::invalid_argument, problem,
+              commands.empty()
+                  ? "see isotach --help"
+                  : fmt::format("see isotach {} --help", commands.front()->get_name()));
+}
+
 int run(int argc, char** argv) {
   CLI::App app("GPU kernels that run at native speed on every API", "isotach");
   app.set_version_flag("--version", fmt::format("isotach {}", version()));
@@ -100,6 +115,7 @@ int run(int argc, char** argv) {
                        auto command) {
     CLI::App* subcommand = app.add_subcommand(name, help);
     add_flags(*subcommand, flags);
+    for (CLI::Option* option : subcommand->get_options()) option->check(check_is_value);
     return subcommand->callback(
         [&chosen, &flags, command] { chosen = [&flags, command] { return command(flags); }; });
   };
@@ -116,10 +132,9 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw Error(ErrorKind::invalid_argument, error.what(), "see isotach --help");
+    refuse_usage(app, error.what());
   }
-  if (!chosen)
-    throw Error(ErrorKind::invalid_argument, "no command was given", "see isotach --help");
+  if (!chosen) refuse_usage(app, "no command was given");
   return chosen();
 }
 

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "base/text.hpp"
 #include "cli/output.hpp"
 
 namespace isotach::cli {
@@ -29,14 +29,15 @@ std::vector<std::byte> converted(std::span<const std::byte> bytes, To (*convert)
 
 }  // namespace
 
-MatrixFile::MatrixFile(const std::string& path) : path_(path), reader_(path) {
+MatrixFile::MatrixFile(const std::string& path)
+    : path_(path), reader_(path == "-" ? "/dev/stdin" : path) {
   const NpyHeader& header = reader_.header();
   const std::size_t rank = header.shape.size();
   if (rank != 2 && rank != 3) {
-    throw Error(
-        ErrorKind::invalid_argument,
-        fmt::format("'{}' has {} dimensions (shape '{}')", path, rank, format_shape(header.shape)),
-        "reshape it to a matrix, or to three dimensions with the batch first");
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("'{}' has the shape ({}), which is not a matrix or a batch of them",
+                            path, fmt::join(header.shape, ", ")),
+                "reshape it to two dimensions, or to three with the batch first");
   }
   const u64 batch = rank == 3 ? header.shape.front() : 1;
   view_ = {.type = device_type(header.type),

@@ -15,7 +15,7 @@ constexpr DType device_type(DType stored) { return stored == DType::f16 ? DType:
 
 class MatrixFile {
  public:
-  /// Reads only the header. Throws unless the file holds a matrix or a batch of them.
+  /// Reads only the header. Throws unless it is of a matrix or a batch of them. "-" is stdin.
   explicit MatrixFile(const std::string& path);
 
   const std::string& path() const { return path_; }

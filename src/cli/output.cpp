@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -38,6 +40,18 @@ std::string format_csv(const Rows& rows) {
   return text;
 }
 
+bool is_file(const std::string& destination) { return !destination.empty() && destination != "-"; }
+
+bool is_same_place(const std::string& first, const std::string& second) {
+  if (!is_file(first) || !is_file(second)) return first == "-" && second == "-";
+  const auto resolved = [](const std::filesystem::path& path) {
+    std::error_code error;
+    const auto found = std::filesystem::weakly_canonical("." / path, error);
+    return error ? path : found;
+  };
+  return resolved(first) == resolved(second);
+}
+
 }  // namespace
 
 void write_to(const std::string& destination, std::string_view bytes) {
@@ -55,15 +69,17 @@ void write_to(const std::string& destination, std::string_view bytes) {
 }
 
 Report::Report(OutputFlags flags) : flags_(std::move(flags)) {
-  if (!flags_.json.empty() && flags_.json == flags_.csv) {
+  if (is_same_place(flags_.json, flags_.csv)) {
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("--json and --csv both name '{}'", flags_.json),
                 "give each a place of its own");
   }
   for (const std::string& destination : {flags_.json, flags_.csv}) {
-    if (!destination.empty() && destination != "-") OutputFile::check_writable(destination);
+    if (is_file(destination)) OutputFile::check_writable(destination);
   }
 }
+
+Report::~Report() { show_progress(""); }
 
 void Report::say(std::string_view text) const {
   show_progress("");
@@ -71,18 +87,23 @@ void Report::say(std::string_view text) const {
 }
 
 void Report::save(const Json& body, const Rows& csv) const {
-  if (!flags_.json.empty()) {
-    Json document{{"schema", schema}, {"isotach", version()}};
-    document.update(body);
-    // A driver's strings need not be UTF-8.
-    write_to(flags_.json, document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
-  }
+  Json document{{"schema", schema}, {"isotach", version()}};
+  document.update(body);
+  // A driver's strings need not be UTF-8.
+  const std::string json = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+
+  // The JSON's file is replaced last, so that a failure to write either one leaves both alone.
+  std::optional<OutputFile> json_file;
+  if (is_file(flags_.json)) json_file.emplace(flags_.json).write(json);
+  if (flags_.json == "-") write_to("-", json);
   if (!flags_.csv.empty()) write_to(flags_.csv, format_csv(csv));
+  if (json_file) json_file->commit();
 }
 
 void show_progress(std::string_view text) {
   if (!is_terminal(stderr) || environment("TERM") == "dumb") return;
-  static_cast<void>(std::fputs(fmt::format("\r\033[K{}", text).c_str(), stderr));
+  for (const std::string_view piece : {std::string_view("\r\033[K"), text})
+    static_cast<void>(std::fwrite(piece.data(), 1, piece.size(), stderr));
 }
 
 std::string format_table(const Rows& rows, std::string_view alignment) {

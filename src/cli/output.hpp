@@ -6,6 +6,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "base/pinned.hpp"
 #include "cli/commands.hpp"
 
 namespace isotach::cli {
@@ -17,10 +18,12 @@ using Rows = std::vector<std::vector<std::string>>;
 void write_to(const std::string& destination, std::string_view bytes);
 
 /// Where a command's report goes: text for a person on stdout, unless JSON or CSV goes there.
-class Report {
+class Report : Pinned {
  public:
   /// Throws if a file cannot be written, before the work is done.
   explicit Report(OutputFlags flags);
+  /// Clears the progress, which an error's message would otherwise be joined to.
+  ~Report() override;
 
   void say(std::string_view text) const;
 
