@@ -1,0 +1,52 @@
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("program")
+
+from program import Isotach, skip_for_want_of_software  # noqa: E402 (after the line above)
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def isotach(tmp_path, cache):
+    return Isotach(tmp_path, cache)
+
+
+@pytest.fixture(scope="session")
+def machine(cache):
+    """What `isotach devices` finds here."""
+    return Isotach(cache, cache).json("devices")
+
+
+@pytest.fixture(scope="session")
+def need(machine):
+    """Gives the id of a back end's first device, or skips the test with the reason for its lack."""
+    reasons = {missing["backend"]: missing["reason"] for missing in machine["unavailable"]}
+
+    def first_device(backend):
+        if backend not in reasons:
+            return backend if backend == "cpu" else f"{backend}:0"
+        if backend == "cuda":
+            pytest.skip(f"needs a GPU: {reasons[backend]}")
+        return skip_for_want_of_software(reasons[backend])
+
+    return first_device
+
+
+@pytest.fixture(params=["cpu", "cuda", "vulkan", "webgpu"])
+def device(request, need):
+    return need(request.param)
+
+
+@pytest.fixture
+def closed_pipe():
+    """The writing end of a pipe whose reader has gone, as after `| head`."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    yield writer
+    os.close(writer)
