@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd -P)
 deps=$root/.deps
+# shellcheck disable=SC2034  # for the scripts that source this one
 build=$root/build
 
 say() { printf 'isotach: %s\n' "$*" >&2; }

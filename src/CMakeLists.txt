@@ -1,4 +1,4 @@
-# One folder a layer, lowest first. Each includes only those before it: tests/test_layers.py.
+# One folder a layer, lowest first. Each includes only those before it: tests/project/test_layers.py.
 set(layers base ir dsl emit runtime backends kernels measure api)
 
 list(TRANSFORM layers APPEND /*.cpp OUTPUT_VARIABLE patterns)

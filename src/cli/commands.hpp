@@ -6,7 +6,7 @@
 // What each command is given, as the user typed it. A command returns its exit code, or throws.
 namespace isotach::cli {
 
-enum ExitCode : int {  // NOLINT(performance-enum-size): what main returns
+enum ExitCode : int {
   exit_fine = 0,
   exit_wrong_result = 1,
   exit_bad_input = 2,

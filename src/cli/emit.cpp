@@ -61,7 +61,7 @@ std::string annotated_kernel(const Target& target, const Problem& problem,
 
 // Planning takes time in proportion to the size, and no device is here to refuse one.
 void check_size(u64 elements, const Workload& workload) {
-  if (elements <= u64{1} << 36U) return;
+  if (elements <= u64{1} << 33U) return;
   throw Error(ErrorKind::invalid_argument,
               fmt::format("{} is larger than any device", workload.title()),
               "use a smaller size: a kernel takes its sizes as arguments");

@@ -35,7 +35,8 @@ std::byte* address(const Allocation& allocation, u64 offset) {
 /// Calls `work(offset, bytes)` on one share of `bytes` in each thread.
 template <class Work>
 void share_out(u64 bytes, const Work& work) {
-#pragma omp parallel if (bytes >= mib)
+  if (bytes < 128 * kib) return work(0, bytes);
+#pragma omp parallel
   {
     const u64 share = round_up(ceil_div(bytes, static_cast<u64>(omp_get_num_threads())), 4 * kib);
     const u64 offset = share * static_cast<u64>(omp_get_thread_num());

@@ -11,7 +11,7 @@
 // toolkit. Its ABI is stable: a function that changes gets a new suffix, such as _v2.
 namespace isotach::cuda {
 
-enum class Result : int { success = 0, out_of_memory = 2 };  // NOLINT(performance-enum-size)
+enum class Result : int { success = 0, out_of_memory = 2 };
 
 using Handle = void*;  ///< A context, stream, event, module or function.
 using Pointer = std::uint64_t;
