@@ -1,5 +1,7 @@
 #include "measure/baselines.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <climits>
 #include <memory>
@@ -151,6 +153,15 @@ class Openblas final : public GemmVariant {
              const Config& /*config*/) const override {
     const Library library({.files = {library_file("openblas", "0")},
                            .remedy = "install OpenBLAS (libopenblas0 on Debian)"});
+    // Under OMP_PROC_BIND it finds this thread bound to one core, and takes that for the machine.
+    int (*thread_count)() = library["openblas_get_num_threads"];
+    if (thread_count() < omp_get_max_threads()) {
+      throw Error(
+          ErrorKind::unsupported,
+          fmt::format("OpenBLAS would run on {} threads against our {}", thread_count(),
+                      omp_get_max_threads()),
+          "unset OMP_PROC_BIND, OMP_PLACES and OPENBLAS_NUM_THREADS, or lower OMP_NUM_THREADS");
+    }
     return with_real(problem.type, [&]<class T>(T) {
       void (*gemm)(int, int, int, int, int, int, T, const T*, int, const T*, int, T, T*, int) =
           library[std::same_as<T, f32> ? "cblas_sgemm" : "cblas_dgemm"];

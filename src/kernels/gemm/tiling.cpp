@@ -1,5 +1,6 @@
 #include "kernels/gemm/tiling.hpp"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -36,10 +37,37 @@ u64 shared_bytes(DType type, const Tiling& tiling) {
   return static_cast<u64>(2 * tiling.block_k * row) * size_of(type);
 }
 
-constexpr Tiling large{128, 128, 8, 8, 8};
-constexpr Tiling large_in_16_kib{128, 64, 8, 8, 8};
-constexpr Tiling medium{64, 64, 16, 4, 4, 4};
-constexpr Tiling small{32, 32, 8, 4, 4};
+/// The best of a sweep on an H200, over transposes and alignments, for each of NVIDIA's compilers.
+Tiling best_on_nvidia(Dialect dialect) {
+  // clang-format off
+  switch (dialect) {
+    case Dialect::cuda:
+      return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/0, /*guarded=*/1, /*resident=*/2};
+    case Dialect::glsl:
+      return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/1, /*guarded=*/1};
+    case Dialect::wgsl:
+      return {128, 128, 16, 8, 8, /*k_lanes=*/2};
+  }
+  // clang-format on
+  internal_error("unknown dialect");
+}
+
+// Largest first. The first needs few registers and 16 KiB, and the last fits any device.
+constexpr std::array<Tiling, 4> general_tilings{{
+    {128, 64, 8, 8, 8},
+    {64, 64, 16, 8, 4, /*k_lanes=*/2},
+    {32, 64, 16, 4, 4},
+    {32, 32, 8, 4, 4},
+}};
+
+/// Large tiles reuse more of what they load, but must be mostly full, and enough to fill a GPU.
+bool is_filled(const Tiling& tiling, const GemmProblem& problem) {
+  constexpr u64 enough_groups = 200;
+  const auto rows = narrow<u64>(tiling.block_m);
+  const auto columns = narrow<u64>(tiling.block_n);
+  const u64 groups = element_count(problem.c) / (rows * columns);
+  return 2 * problem.m() > rows && 2 * problem.n() > columns && groups >= enough_groups;
+}
 
 }  // namespace
 
@@ -78,19 +106,19 @@ std::optional<std::string> check_tiling(const Target& target, DType type, const 
 
 Tiling default_tiling(const Target& target, const RowMajorGemm& problem) {
   // A software device pays for every unrolled line when it compiles, and has few registers.
-  if (target.software) return small;
+  if (target.software || !target.dialect) return general_tilings.back();
 
-  // Large tiles reuse more, but only pay when there are enough of them to fill a large GPU.
-  const u64 large_tiles = saturating_multiply(
-      problem.batch(), saturating_multiply(ceil_div(problem.m(), 128), ceil_div(problem.n(), 128)));
-  std::vector<Tiling> candidates{medium, small};
-  if (large_tiles >= 100 && problem.type == DType::f32) {
-    candidates.insert(candidates.begin(), {large, large_in_16_kib});
-  }
-  for (const Tiling& tiling : candidates) {
-    if (!check_tiling(target, problem.type, tiling)) return tiling;
-  }
-  return small;
+  std::vector<Tiling> candidates(general_tilings.begin(), general_tilings.end());
+  if (target.vendor == Vendor::nvidia) candidates.front() = best_on_nvidia(*target.dialect);
+  if (problem.type == DType::f64) candidates.erase(candidates.begin());  // twice the registers
+  std::erase_if(candidates, [&](const Tiling& tiling) {
+    return check_tiling(target, problem.type, tiling).has_value();
+  });
+  const auto suits = [&](const Tiling& tiling) {
+    return is_filled(tiling, problem) || tiling.block_m == 32;
+  };
+  const auto found = std::ranges::find_if(candidates, suits);
+  return found != candidates.end() ? *found : general_tilings.back();
 }
 
 }  // namespace isotach::kernels
