@@ -16,6 +16,7 @@ std::map<std::string, std::shared_ptr<Context>>& open_contexts() {
 
 /// Closes them before the process starts to exit, while their drivers are still whole.
 class ContextCloser final : public testing::Environment {
+ public:
   void TearDown() override { open_contexts().clear(); }
 };
 

@@ -163,7 +163,8 @@ testing::AssertionResult is_exact_small_and_tiled(const Device& device, GemmCase
     gemm.m = m;
     gemm.n = n;
     gemm.k = has_depth ? k : 0;
-    if (testing::AssertionResult verdict = is_exact(device, gemm); !verdict) return verdict;
+    const testing::AssertionResult verdict = is_exact(device, gemm);
+    if (!verdict) return verdict;
   }
   return testing::AssertionSuccess();
 }

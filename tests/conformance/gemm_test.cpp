@@ -1,11 +1,13 @@
 // GEMM as BLAS means it. Most of these are faults that users have met in other libraries.
 
 #include <array>
+#include <set>
 #include <vector>
 
 #include "conformance/elements.hpp"
 #include "conformance/every_device.hpp"
 #include "conformance/gemm_case.hpp"
+#include "kernels/choose.hpp"
 
 namespace isotach::test {
 namespace {
@@ -139,6 +141,32 @@ TEST_P(Gemm, ComputesInTheFullPrecisionOfItsType) {
   EXPECT_TRUE(keeps_precision(device(), 128, 1.000244140625F));
   if (device().supports(DType::f64)) {
     EXPECT_TRUE(keeps_precision(device(), 128, 1 + 0x1p-50));
+  }
+}
+
+using GpuDefaults = DeviceTest;
+RUN_ON_EVERY_GPU_API(GpuDefaults);
+
+TEST_P(GpuDefaults, AreExactOnAProblemSmallEnoughToCheck) {
+  // Left to itself, no test would be large enough to get these, nor would a software device.
+  std::vector<Target> gpus{target()};
+  if (!is_hardware_gpu()) {
+    Target nvidia = target();
+    nvidia.software = false;
+    nvidia.vendor = Vendor::nvidia;
+    gpus = {nvidia, Target{.dialect = target().dialect}};
+  }
+  std::set<Config> defaults;
+  for (const Target& gpu : gpus) {
+    for (const u64 order : {512U, 4096U}) {
+      const GemmProblem problem = packed_problem(DType::f32, {.m = order, .n = order, .k = order});
+      defaults.insert(kernels::choose_kernel(gpu, problem, {}).config);
+    }
+  }
+  for (const Config& config : defaults) {
+    // Whole tiles and partial ones, first with vector loads and then without.
+    EXPECT_TRUE(is_exact(device(), {.m = 260, .n = 268, .k = 44, .config = config}));
+    EXPECT_TRUE(is_exact(device(), {.m = 259, .n = 267, .k = 43, .config = config}));
   }
 }
 
