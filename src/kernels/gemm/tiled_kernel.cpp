@@ -128,12 +128,18 @@ void gemm(const TiledKernel& kernel,
     const Val<u32> row = let(fmt::format("row{}", i), first_row + a_tiles.line(thread_row, i));
     IF (row < m) {
       const Val<u32> row_start = let(fmt::format("row{}_start", i), c_start + row * ldc);
+      // All of a row's loads come before its stores, or each would wait for the store before it.
+      std::map<int, Var<Vec<T>>> old;
       for (const auto& [j, column] : columns) {
-        IF (column < n) {
-          const Val<u32> at = (row_start + column) / lanes;
-          const Val<Vec<T>> product = alpha * sums.get(i, j, lanes);
-          c[at] = kernel.reads_c ? fma(beta, c[at], product) : product;
-        }
+        if (!kernel.reads_c) break;
+        old.emplace(j, Var<Vec<T>>(fmt::format("old{}_{}", i, j), splat(T{0}, lanes)));
+        IF (column < n) old.at(j) = c[(row_start + column) / lanes];
+      }
+      for (const auto& [j, column] : columns) {
+        const Val<Vec<T>> product = alpha * sums.get(i, j, lanes);
+        IF (column < n)
+          c[(row_start + column) / lanes] =
+              kernel.reads_c ? fma(beta, old.at(j), product) : product;
       }
     }
   }
