@@ -34,11 +34,13 @@ bool is_constant_vector(const ir::Kernel& kernel, ir::Id id) {
 /// An operation on constant vectors as one on each lane, since only scalars fold.
 ValueId record_lane_by_lane(Recording& recording, const ir::Node& node) {
   std::vector<ValueId> lanes;
-  for (u64 lane = 0; lane < static_cast<u64>(node.type.lanes); ++lane) {
+  for (int lane = 0; lane < node.type.lanes; ++lane) {
     ir::Node scalar{.op = node.op, .type = {node.type.element}};
     for (const ir::Id vector : node.operands) {
-      const ValueId operand = recording.add_folded(
-          {.op = Op::lane, .type = scalar.type, .operands = {vector}, .immediate = lane});
+      const ValueId operand = recording.add_folded({.op = Op::lane,
+                                                    .type = scalar.type,
+                                                    .operands = {vector},
+                                                    .immediate = static_cast<u64>(lane)});
       scalar.operands.push_back(operand.index);
     }
     lanes.push_back(recording.add_folded(scalar));

@@ -28,7 +28,7 @@ class CudaPrinter final : public Printer {
         // With a suffix, a kernel may share its name with a function of the C library.
         entry_(claim_name(traced.name + "_kernel")) {}
 
- private:
+ protected:
   std::string entry_name() const override { return entry_; }
 
   std::string argument_place(const Parameter& /*parameter*/,
@@ -114,6 +114,7 @@ class CudaPrinter final : public Printer {
     }
   }
 
+ private:
   Expression splat(const ir::Node& node) {
     const auto lanes = static_cast<std::size_t>(node.type.lanes);
     need_helper(fmt::format("__device__ inline {0} splat{1}({2} x) {{ return make_{0}({3}); }}",

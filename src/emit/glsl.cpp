@@ -15,7 +15,7 @@ class GlslPrinter final : public Printer {
   GlslPrinter(const ir::Kernel& traced, const Usage& used)
       : Printer(traced, used, Dialect::glsl, glsl_reserved_words) {}
 
- private:
+ protected:
   std::string argument_place(const Parameter& parameter, std::uint32_t slot) const override {
     return fmt::format("{} {}", parameter.is_buffer ? "binding" : "push constant at byte", slot);
   }
@@ -100,6 +100,7 @@ class GlslPrinter final : public Printer {
     return Printer::compute(node);
   }
 
+ private:
   Expression bitcast(const ir::Node& node) {
     const DType from = kernel().nodes[node.operands.front()].type.element;
     const DType to = node.type.element;

@@ -21,7 +21,7 @@ constexpr auto reserved_prefixes = std::to_array<std::string_view>(
 std::string without_spare_underscores(std::string_view wanted) {
   std::string name;
   for (const char c : wanted) {
-    if (c != '_' || !(name.empty() || name.back() == '_')) name += c;
+    if (c != '_' || (!name.empty() && name.back() != '_')) name += c;
   }
   if (name.ends_with('_')) name.pop_back();
   return name;

@@ -25,9 +25,9 @@ std::string describe_type(const Parameter& parameter) {
 
 }  // namespace
 
-Printer::Printer(const ir::Kernel& kernel, const Usage& usage, Dialect dialect,
+Printer::Printer(ir::Kernel kernel, const Usage& usage, Dialect dialect,
                  std::string_view reserved_words)
-    : kernel_(kernel), usage_(usage), dialect_(dialect), names_(reserved_words) {
+    : kernel_(std::move(kernel)), usage_(usage), dialect_(dialect), names_(reserved_words) {
   // Parameters claim their names first, since callers see those.
   for (const ir::Parameter& parameter : kernel_.parameters) {
     if (parameter.is_buffer) {

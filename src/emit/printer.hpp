@@ -18,8 +18,7 @@ namespace isotach::emit {
 /// and supplies only what it does differently.
 class Printer : Pinned {
  public:
-  Printer(const ir::Kernel& kernel, const Usage& usage, Dialect dialect,
-          std::string_view reserved_words);
+  Printer(ir::Kernel kernel, const Usage& usage, Dialect dialect, std::string_view reserved_words);
 
   Source print();
 

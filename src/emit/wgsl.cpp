@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -38,14 +39,10 @@ class WgslPrinter final : public Printer {
   WgslPrinter(const ir::Kernel& traced, const Usage& used)
       : Printer(traced, used, Dialect::wgsl, wgsl_reserved_words) {}
 
- private:
+ protected:
   std::string argument_place(const Parameter& parameter, std::uint32_t slot) const override {
     if (parameter.is_buffer) return fmt::format("binding {}", slot);
     return fmt::format("uniform binding {} at byte {}", buffer_count(), slot);
-  }
-
-  std::ptrdiff_t buffer_count() const {
-    return std::ranges::count_if(parameters(), &Parameter::is_buffer);
   }
 
   std::string preamble() override {
@@ -81,28 +78,6 @@ class WgslPrinter final : public Printer {
     return fmt::format("{}\n{}@compute @workgroup_size({}, {}, {})\nfn main({}) {{\n{}", globals,
                        helpers(), threads.x, threads.y, threads.z,
                        fmt::join(entry_parameters(), ",\n        "), mentions);
-  }
-
-  std::vector<std::string> entry_parameters() const {
-    std::vector<std::string> declared;
-    for (const Input& input : inputs) {
-      if (std::ranges::none_of(usage().builtins, [&](Builtin b) { return input.holds(b); }))
-        continue;
-      declared.push_back(fmt::format("@builtin({}) {}: {}", input.attribute, input.name,
-                                     input.is_vector() ? "vec3<u32>" : "u32"));
-    }
-    return declared;
-  }
-
-  // Nested, never flattened: WebGPU clamps each index on its own, and constant ones cost nothing.
-  std::string array_type(const ir::Memory& memory) const {
-    std::string type = type_name(memory.type);
-    if (memory.is_atomic) type = fmt::format("atomic<{}>", type);
-    if (memory.extents.empty()) return fmt::format("array<{}>", type);
-    for (auto extent = memory.extents.rbegin(); extent != memory.extents.rend(); ++extent) {
-      type = fmt::format("array<{}, {}>", type, *extent);
-    }
-    return type;
   }
 
   std::string type_name(ir::Type type) const override {
@@ -156,6 +131,33 @@ class WgslPrinter final : public Printer {
 
   std::string store(const ir::Node& node) override {
     return kernel().memory_of(node).is_atomic ? update("atomicStore", node) : Printer::store(node);
+  }
+
+ private:
+  std::ptrdiff_t buffer_count() const {
+    return std::ranges::count_if(parameters(), &Parameter::is_buffer);
+  }
+
+  std::vector<std::string> entry_parameters() const {
+    std::vector<std::string> declared;
+    for (const Input& input : inputs) {
+      if (std::ranges::none_of(usage().builtins, [&](Builtin b) { return input.holds(b); }))
+        continue;
+      declared.push_back(fmt::format("@builtin({}) {}: {}", input.attribute, input.name,
+                                     input.is_vector() ? "vec3<u32>" : "u32"));
+    }
+    return declared;
+  }
+
+  // Nested, never flattened: WebGPU clamps each index on its own, and constant ones cost nothing.
+  std::string array_type(const ir::Memory& memory) const {
+    std::string type = type_name(memory.type);
+    if (memory.is_atomic) type = fmt::format("atomic<{}>", type);
+    if (memory.extents.empty()) return fmt::format("array<{}>", type);
+    for (const std::uint32_t extent : std::views::reverse(memory.extents)) {
+      type = fmt::format("array<{}, {}>", type, extent);
+    }
+    return type;
   }
 };
 

@@ -139,11 +139,11 @@ TEST(Folding, SeesThroughVectors) {
 
 TEST(Expressions, HaveOnlyTheParenthesesThatSomeDialectNeeds) {
   const auto lines = lines_of([](const Probe& k) {
-    k.out[0] = k.s - (k.s - k.s) - k.s * k.s / (k.s * -(-k.s));
+    k.out[0] = k.s - (k.s - 1) - k.s * k.s / (k.s * -(-k.s));
     k.data[0] = ((k.n + 1) << 2) | (k.n & 3);
     IF ((k.n < 1 && k.n < 2 && k.n < 3) || !(k.n < 4)) barrier();
   });
-  EXPECT_THAT(lines, ElementsAre("out[0u] = s - (s - s) - s * s / (s * -(-s));",
+  EXPECT_THAT(lines, ElementsAre("out[0u] = s - (s - 1.0f) - s * s / (s * -(-s));",
                                  "data[0u] = ((n + 1u) << 2u) | (n & 3u);",
                                  "if ((n < 1u && n < 2u && n < 3u) || !(n < 4u)) {",
                                  "__syncthreads();", "}"));

@@ -79,8 +79,7 @@ static_assert(Bitcast<Val<f32>, u32> && !Bitcast<Val<f64>, u32>);
 static_assert(Storable<f32x4> && !Storable<bool> && Shareable<f32x4> && !Shareable<bool>);
 
 // Ours is chosen over the standard library's, which would return a reference.
-using std::max;
-using std::min;
+using namespace std;
 static_assert(std::same_as<decltype(min(thread_x(), thread_y())), Val<u32>>);
 static_assert(std::same_as<decltype(max(thread_x(), thread_y())), Val<u32>>);
 

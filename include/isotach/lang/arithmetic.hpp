@@ -189,6 +189,7 @@ template <std::invocable<int> Lane>
 auto pack(int lanes, const Lane& lane) {
   using T = detail::DeviceTypeOf<std::invoke_result_t<Lane, int>>;
   std::vector<detail::ValueId> scalars;
+  scalars.reserve(4);
   for (int i = 0; i < lanes; ++i) scalars.push_back(detail::operand<T>(lane(i)));
   return Val<Vec<T>>(detail::record_pack(scalars));
 }
