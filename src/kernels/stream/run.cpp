@@ -27,9 +27,9 @@ void check_operands(const StreamOpTraits& traits, const View& out, const View& x
     if (!is_contiguous(view->layout)) {
       refuse("one of them is transposed or has gaps", "pass whole arrays or slices of them");
     }
-    if (view != &out && share_elements(out, *view)) {
-      refuse("out shares elements with an input", "write the result to other memory");
-    }
+  }
+  if (share_elements(out, x) || share_elements(out, y)) {
+    refuse("out shares elements with an input", "write the result to other memory");
   }
 }
 
