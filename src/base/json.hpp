@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json_fwd.hpp>
+
+namespace isotach {
+
+using Json = nlohmann::ordered_json;
+
+/// Throws ErrorKind::file, naming `origin` and the line, for bad syntax or nesting over 64 deep.
+/// A byte-order mark is passed over.
+Json parse_json(std::string_view text, std::string_view origin);
+
+/// The same for a file, which may be at most 16 MiB.
+Json read_json(const std::filesystem::path& path);
+
+/// On one line, or indented. Text that is not UTF-8, as a compiler's log may be, is mended.
+std::string json_line(const Json& json);
+std::string json_document(const Json& json);
+
+}  // namespace isotach

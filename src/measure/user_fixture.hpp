@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "measure/fixture.hpp"
+#include "user/launch.hpp"
+
+namespace isotach {
+
+/// An element is right if |actual - expected| <= absolute + relative |expected|. What is not given
+/// has a default that suits the array's type and the size of its expected values.
+struct Tolerance {
+  std::optional<double> relative{};
+  std::optional<double> absolute{};
+};
+
+/// The arrays of a user's launch on one device. Random ones hold the same values in every process.
+class UserFixture final : public Fixture {
+ public:
+  UserFixture(const std::shared_ptr<Context>& context, const user::Launch& launch,
+              Tolerance tolerance);
+  ~UserFixture() override;
+
+  Context& context() const override;
+  void run(const Executable& executable) override;
+
+  /// Restores the inputs, poisons the outputs and runs it. It is wrong if it writes outside an
+  /// array, or if an array differs from what `expect` or `adopt_result` said of it.
+  std::optional<std::string> verify(const Executable& executable) override;
+
+  /// Whether the last kernel verified changed an array that is not marked `:out`.
+  bool works_in_place() const override;
+  void restore() override;
+
+  /// Makes a .npy file the right contents of the array `name`.
+  void expect(const std::string& name, const std::filesystem::path& file);
+
+  /// Makes what the last `verify` left the right contents of every array that nothing is expected
+  /// of yet, and returns the names of the outputs and of the arrays that it changed.
+  std::vector<std::string> adopt_result();
+
+  /// Saves an array as the last `verify` left it. Call it before any other run.
+  void save(const std::string& name, const std::filesystem::path& file) const;
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace isotach

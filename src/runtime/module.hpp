@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/arithmetic.hpp"
+#include "emit/source.hpp"
+
+namespace isotach {
+
+/// A place where a module takes data.
+struct Slot {
+  enum class Kind : std::uint8_t {
+    buffer,   ///< A pointer parameter or a storage binding. The launch's buffers fill these in
+              ///< order.
+    value,    ///< A CUDA parameter passed by value.
+    symbol,   ///< A CUDA `__constant__` variable, found by `name`.
+    uniform,  ///< A uniform binding.
+    push,     ///< The push constants.
+  };
+
+  Kind kind = Kind::buffer;
+  std::string name{};
+  std::uint32_t set = 0;
+  std::uint32_t binding = 0;
+  Access access = Access::read_write;
+  /// What all but a buffer are filled with, laid out as the kernel expects it.
+  std::vector<std::byte> contents{};
+};
+
+/// A specialisation constant by its id, or a WGSL override by its name or id.
+struct PipelineConstant {
+  std::string key;
+  Scalar value;
+};
+
+/// A user's kernel, compiled as far as it can be without a device. Where a Source follows our
+/// conventions, this follows its author's, and so it lists its slots. All but its buffers is
+/// fixed when it is loaded.
+struct Module {
+  std::string name;  ///< For messages.
+  Dialect dialect = Dialect::cuda;
+  std::string code;  ///< A cubin or PTX; SPIR-V; WGSL.
+  std::string entry;
+  Dim3 threads{};
+  u64 shared_bytes = 0;  ///< What the code declares, as far as that is known.
+  u64 dynamic_shared_bytes = 0;
+  /// CUDA's in the order of its parameters, then its symbols. The others' by set and binding.
+  std::vector<Slot> slots{};
+  std::vector<PipelineConstant> constants{};
+};
+
+}  // namespace isotach

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "runtime/variant.hpp"
+#include "user/launch.hpp"
+
+namespace isotach::user {
+
+/// A user's kernel with its launch. Its plans take the launch's arrays as operands, in order.
+struct UserProblem {
+  Launch launch;
+};
+
+/// A user's file as a Variant. A Config gives, for each parameter, the place of a value in its
+/// list, and those values reach the kernel as defines do.
+class UserKernel final : public Variant<UserProblem> {
+ public:
+  explicit UserKernel(KernelName kernel, std::vector<expr::Parameter> parameters = {});
+
+  std::string_view name() const override { return name_; }
+  Space space() const override;
+  Config default_config(const Target& target, const UserProblem& problem) const override;
+
+  /// Only what needs no compiling: the groups, threads and shared memory of the launch.
+  std::optional<std::string> check(const Target& target, const UserProblem& problem,
+                                   const Config& config) const override;
+
+  /// Compiles it, and checks the arguments against its signature. Safe from many threads.
+  Plan build(const Target& target, const UserProblem& problem, const Config& config) const override;
+
+ private:
+  KernelName kernel_;
+  std::vector<expr::Parameter> parameters_;
+  std::string name_;
+};
+
+}  // namespace isotach::user
