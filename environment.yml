@@ -14,6 +14,7 @@ dependencies:
   - fmt=11.2.0
   - libhwy=1.3.0
   - nlohmann_json=3.12.0
+  - zlib=1.3
   # Loaded at run time
   - cuda-nvrtc=13.0.88
   - libopenblas=0.3.30

@@ -1,5 +1,5 @@
 # One folder a layer, lowest first. Each includes only those before it: tests/project/test_layers.py.
-set(layers base ir dsl emit runtime backends kernels measure api)
+set(layers base expr ir dsl emit runtime backends kernels user measure tune api)
 
 list(TRANSFORM layers APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
@@ -30,16 +30,17 @@ target_compile_definitions(isotach PRIVATE
 target_compile_definitions(isotach PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 target_link_libraries(isotach PRIVATE
-  fmt::fmt OpenMP::OpenMP_CXX Threads::Threads ${HIGHWAY_LIBRARY} ${CMAKE_DL_LIBS})
+  fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
+  OpenMP::OpenMP_CXX Threads::Threads ${HIGHWAY_LIBRARY} ${CMAKE_DL_LIBS})
 
 # For the command line and the tests, which reach past the public headers.
 add_library(isotach_internals INTERFACE)
 target_include_directories(isotach_internals INTERFACE .)
-target_link_libraries(isotach_internals INTERFACE isotach fmt::fmt)
+target_link_libraries(isotach_internals INTERFACE isotach fmt::fmt nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(isotach_cli ${cli_sources})
-target_link_libraries(isotach_cli PRIVATE isotach_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(isotach_cli PRIVATE isotach_internals CLI11::CLI11)
 set_target_properties(isotach_cli PROPERTIES
   OUTPUT_NAME isotach
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -37,7 +37,7 @@ View transposed_view(const View& view);
 View block_view(const View& view, std::uint64_t row, std::uint64_t column, std::uint64_t rows,
                 std::uint64_t columns);
 View slice_view(const View& view, std::uint64_t first, std::uint64_t count);
-View matrix_view(const View& view, const MatrixLayout& layout);
+View matrix_view(const View& view, const MatrixLayout& wanted);
 void read_view(const View& view, std::span<std::byte> to);
 void write_view(const View& view, std::span<const std::byte> from);
 

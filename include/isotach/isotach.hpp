@@ -8,3 +8,4 @@
 #include <isotach/gemm.hpp>
 #include <isotach/stream.hpp>
 #include <isotach/version.hpp>
+#include <isotach/warnings.hpp>

@@ -19,32 +19,14 @@
 namespace isotach {
 namespace {
 
-/// wgpu tells neither a GPU's UUID nor its memory. It runs on Vulkan and keeps Vulkan's order, so
-/// the n-th adapter of a name is the n-th Vulkan device of that name, if both found as many.
-std::vector<Adapter> identified_webgpu_adapters() {
-  std::vector<Adapter> adapters = webgpu::adapters();
+std::vector<Adapter> webgpu_adapters() {
   std::vector<Adapter> natives;
   try {
     natives = vulkan::adapters();
   } catch (const Error&) {
-    return adapters;
+    // wgpu needs none of our Vulkan code.
   }
-  const auto named = [](std::vector<Adapter>& all, const std::string& name) {
-    std::vector<DeviceInfo*> found;
-    for (Adapter& adapter : all) {
-      if (adapter.info.name == name) found.push_back(&adapter.info);
-    }
-    return found;
-  };
-  for (const Adapter& native : natives) {
-    const std::vector<DeviceInfo*> known = named(natives, native.info.name);
-    const std::vector<DeviceInfo*> unknown = named(adapters, native.info.name);
-    for (std::size_t i = 0; known.size() == unknown.size() && i < known.size(); ++i) {
-      unknown[i]->uuid = known[i]->uuid;
-      unknown[i]->memory_bytes = known[i]->memory_bytes;
-    }
-  }
-  return adapters;
+  return webgpu::adapters(natives);
 }
 
 struct Backend {
@@ -56,7 +38,7 @@ struct Backend {
 constexpr std::array<Backend, 4> backends{{
     {"cuda", cuda::adapters},
     {"vulkan", vulkan::adapters},
-    {"webgpu", identified_webgpu_adapters},
+    {"webgpu", webgpu_adapters},
     {"cpu", cpu::adapters},
 }};
 

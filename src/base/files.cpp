@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace isotach {
 namespace fs = std::filesystem;
@@ -128,12 +129,17 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-std::string read_file(const fs::path& path) {
+std::string read_file(const fs::path& path, std::uint64_t most_bytes) {
   InputFile file(path);
   std::string contents;
   std::array<char, 16384> chunk{};
   while (const std::size_t count = file.read(std::as_writable_bytes(std::span(chunk)))) {
     contents.append(chunk.data(), count);
+    if (contents.size() <= most_bytes) continue;
+    throw Error(ErrorKind::file,
+                fmt::format("'{}' is larger than {}, the most that is read", path.string(),
+                            format_bytes(most_bytes)),
+                "check that it is the right file");
   }
   return contents;
 }

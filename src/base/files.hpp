@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -67,6 +68,7 @@ class TemporaryFolder : Pinned {
   std::filesystem::path path_;
 };
 
-std::string read_file(const std::filesystem::path& path);
+/// Throws as soon as it proves longer than `most_bytes`.
+std::string read_file(const std::filesystem::path& path, std::uint64_t most_bytes = UINT64_MAX);
 
 }  // namespace isotach

@@ -26,6 +26,11 @@ class Memo {
     return values_.try_emplace(key, std::move(value)).first->second;
   }
 
+  void clear() {
+    const std::scoped_lock lock(mutex_);
+    values_.clear();
+  }
+
  private:
   std::size_t capacity_;
   std::mutex mutex_;

@@ -61,6 +61,57 @@ struct EmitFlags {
   KernelFlags kernel;
 };
 
+struct LaunchFlags {
+  std::string groups;
+  std::string threads;
+  std::string shared;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> arguments;
+  std::string file;
+};
+
+struct RunFlags {
+  std::string kernel;
+  std::string device;
+  LaunchFlags launch;
+  std::vector<std::string> saves;
+  OutputFlags output;
+};
+
+struct TuneFlags {
+  std::string subject;  ///< "gemm", "stream", a kernel or a T1 file.
+  std::string devices;
+  ProblemFlags problem;
+  KernelFlags kernel;
+  LaunchFlags launch;
+  std::vector<std::string> parameters;
+  std::vector<std::string> conditions;
+  std::vector<std::string> expectations;
+  std::string reference;
+  std::string rtol;
+  std::string atol;
+  std::string budget;
+  std::string timeout;
+  bool from_scratch = false;
+  bool count = false;
+  std::string replay;
+  std::string evaluations;
+  std::string seed;
+  std::string t4;
+  OutputFlags output;
+};
+
+struct TuningsFlags {
+  std::string action;  ///< "list", "export", "import" or "clear".
+  std::string file;
+  std::string device;
+  OutputFlags output;
+};
+
+ExitCode run_command(const RunFlags& flags);
+ExitCode tune_command(const TuneFlags& flags);
+ExitCode tunings_command(const TuningsFlags& flags);
 ExitCode devices_command(const OutputFlags& flags);
 ExitCode bench_command(const BenchFlags& flags);
 ExitCode gemm_command(const GemmFlags& flags);

@@ -89,8 +89,7 @@ void Report::say(std::string_view text) const {
 void Report::save(const Json& body, const Rows& csv) const {
   Json document{{"schema", schema}, {"isotach", version()}};
   document.update(body);
-  // A driver's strings need not be UTF-8.
-  const std::string json = document.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  const std::string json = json_document(document);
 
   // The JSON's file is replaced last, so that a failure to write either one leaves both alone.
   std::optional<OutputFile> json_file;

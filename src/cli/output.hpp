@@ -4,14 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include <nlohmann/json_fwd.hpp>
-
+#include "base/json.hpp"
 #include "base/pinned.hpp"
 #include "cli/commands.hpp"
 
 namespace isotach::cli {
 
-using Json = nlohmann::ordered_json;
 using Rows = std::vector<std::vector<std::string>>;
 
 /// Writes to a file, whole or not at all, or to stdout if `destination` is "-".

@@ -1,6 +1,7 @@
 #include "runtime/context.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include <fmt/format.h>
@@ -14,6 +15,11 @@ namespace {
 // batch goes to the device once it holds enough groups to keep a GPU busy for about that long.
 constexpr u64 groups_worth_a_submit = 512;
 
+[[noreturn]] void refuse_launch(std::string_view name, std::string_view reason,
+                                std::string_view remedy) {
+  throw Error(ErrorKind::unsupported, fmt::format("cannot launch {}: {}", name, reason), remedy);
+}
+
 }  // namespace
 
 Context::Context(DeviceInfo info, std::unique_ptr<Driver> driver, CompileCache cache)
@@ -22,6 +28,9 @@ Context::Context(DeviceInfo info, std::unique_ptr<Driver> driver, CompileCache c
       target_(driver_->target()),
       cache_(std::move(cache)) {
   target_.name = info_.id;
+  target_.device_name = info_.name;
+  target_.driver = info_.driver;
+  target_.compiler = info_.compiler;
 }
 
 Context::~Context() { free(std::move(scratch_), scratch_bytes_); }
@@ -65,49 +74,77 @@ void Context::free(std::unique_ptr<Allocation> allocation, u64 bytes) noexcept {
   allocated_bytes_ -= bytes;
 }
 
-void Context::check_launch(const Source& source, const Step& step) const {
-  const auto refuse = [&](std::string_view reason, std::string_view remedy) {
-    throw Error(ErrorKind::unsupported, fmt::format("cannot launch {}: {}", source.name, reason),
-                remedy);
-  };
+void Context::check_groups_and_buffers(const std::string& name, const Step& step) const {
   const Limits& limits = target_.limits;
-  ensure(source.dialect == target_.dialect, "a kernel was printed for another device");
-  if (const auto reason = check_group(target_, source.threads, source.shared_bytes)) {
-    refuse(*reason, "use smaller groups");
-  }
   const Dim3 groups = step.groups;
   if (groups.x > limits.groups.x || groups.y > limits.groups.y || groups.z > limits.groups.z) {
-    refuse(fmt::format("it has {}x{}x{} groups, and {} allows {}x{}x{}", groups.x, groups.y,
-                       groups.z, info_.id, limits.groups.x, limits.groups.y, limits.groups.z),
-           "spread them over more axes or more launches");
+    refuse_launch(
+        name,
+        fmt::format("it has {}x{}x{} groups, and {} allows {}x{}x{}", groups.x, groups.y, groups.z,
+                    info_.id, limits.groups.x, limits.groups.y, limits.groups.z),
+        "spread them over more axes or more launches");
   }
-  if (step.buffers.size() > limits.buffers || source.scalar_bytes() > most_scalar_bytes) {
-    refuse(fmt::format("it takes {} buffers and {} bytes of scalars, and {} allows {} and {}",
-                       step.buffers.size(), source.scalar_bytes(), info_.id, limits.buffers,
-                       most_scalar_bytes),
-           "put several arguments in one buffer");
+  if (step.buffers.size() > limits.buffers) {
+    refuse_launch(name,
+                  fmt::format("it takes {} buffers, and {} allows {}", step.buffers.size(),
+                              info_.id, limits.buffers),
+                  "put several arguments in one buffer");
   }
   for (const Binding& binding : step.buffers) {
     if (binding.bytes <= limits.binding_bytes) continue;
-    refuse(fmt::format("it is given an array of {}, and {} binds at most {}",
-                       format_bytes(binding.bytes), info_.id, format_bytes(limits.binding_bytes)),
-           "launch it on one slice at a time");
+    refuse_launch(
+        name,
+        fmt::format("it is given an array of {}, and {} binds at most {}",
+                    format_bytes(binding.bytes), info_.id, format_bytes(limits.binding_bytes)),
+        "launch it on one slice at a time");
   }
 }
 
+void Context::check_launch(const Source& source, const Step& step) const {
+  ensure(source.dialect == target_.dialect, "a kernel was printed for another device");
+  if (const auto reason = check_group(target_, source.threads, source.shared_bytes)) {
+    refuse_launch(source.name, *reason, "use smaller groups");
+  }
+  if (source.scalar_bytes() > most_scalar_bytes) {
+    refuse_launch(source.name,
+                  fmt::format("it takes {} bytes of scalars, and the most is {}",
+                              source.scalar_bytes(), most_scalar_bytes),
+                  "put some of them in a buffer");
+  }
+  check_groups_and_buffers(source.name, step);
+}
+
+// A tuner loads thousands of these, so each goes with its Executable, which keeps the device open.
+std::shared_ptr<const Program> Context::load_module(const Module& module, const Step& step) {
+  ensure(module.dialect == target_.dialect, "a kernel was compiled for another device");
+  if (const auto reason = check_group(target_, module.threads, module.shared_bytes)) {
+    refuse_launch(module.name, *reason, "use smaller groups");
+  }
+  check_groups_and_buffers(module.name, step);
+  return {driver_->load_module(module, cache_).release(),
+          [self = shared_from_this()](const Program* program) {
+            const std::scoped_lock lock(self->mutex_);
+            self->free(nullptr, 0);  // waits for the work that uses it
+            delete program;
+          }};
+}
+
 std::shared_ptr<const Executable> Context::load(Plan plan) {
-  std::vector<const Program*> programs(plan.steps.size());
-  const Source* previous = nullptr;
+  std::vector<std::shared_ptr<const Program>> programs(plan.steps.size());
+  std::map<const Source*, std::shared_ptr<const Program>> loaded;  // a long plan repeats a few
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-    const auto* kernel = std::get_if<std::shared_ptr<const Source>>(&plan.steps[i].work);
-    const Source* source = kernel != nullptr ? kernel->get() : nullptr;
-    if (source != nullptr) {
-      check_launch(*source, plan.steps[i]);
-      const auto compile = [&] { return std::shared_ptr(driver_->load(*source, cache_)); };
-      programs[i] =
-          source == previous ? programs[i - 1] : programs_.get(source->text, compile).get();
+    const Step& step = plan.steps[i];
+    if (const auto* module = std::get_if<std::shared_ptr<const Module>>(&step.work)) {
+      programs[i] = load_module(**module, step);
+    } else if (const auto* kernel = std::get_if<std::shared_ptr<const Source>>(&step.work)) {
+      const Source& source = **kernel;
+      check_launch(source, step);
+      std::shared_ptr<const Program>& program = loaded[&source];
+      if (!program)
+        program = programs_.get(source.text,
+                                [&] { return std::shared_ptr(driver_->load(source, cache_)); });
+      programs[i] = program;
     }
-    previous = source;
   }
   return std::make_shared<const Executable>(Executable{std::move(plan), std::move(programs)});
 }
@@ -150,7 +187,7 @@ void Context::run(const Executable& executable, std::span<const Operand> operand
       return input != nullptr ? inputs[input->index] : std::get<Scalar>(argument);
     });
 
-    if (const Program* program = executable.programs[i]) {
+    if (const auto& program = executable.programs[i]) {
       queue.launch(*program, step.groups, slices, scalars);
     } else if (const auto* routine = std::get_if<Routine>(&step.work)) {
       queue.call(*routine, slices, scalars);

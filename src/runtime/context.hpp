@@ -55,7 +55,8 @@ struct Operand {
 /// A plan that has been checked against a device's limits, with its kernels loaded there.
 struct Executable {
   Plan plan;
-  std::vector<const Program*> programs;  ///< One for each step; null where it is not a kernel.
+  std::vector<std::shared_ptr<const Program>>
+      programs;  ///< One for each step; null where it is not a kernel.
 };
 
 /// Tells apart the problems whose plans are kept. The first word names the kind of problem.
@@ -85,6 +86,9 @@ class Context : public std::enable_shared_from_this<Context>, Pinned {
   void run(const Executable& executable, std::span<const Operand> operands,
            std::span<const Scalar> inputs);
 
+  /// Drops the plans kept under keys, after the tunings that chose them have changed.
+  void forget_plans() { executables_.clear(); }
+
   void flush();
   void wait();
 
@@ -97,6 +101,8 @@ class Context : public std::enable_shared_from_this<Context>, Pinned {
   std::unique_ptr<Allocation> allocate(u64 bytes);
   void free(std::unique_ptr<Allocation> allocation, u64 bytes) noexcept;
   void check_launch(const Source& source, const Step& step) const;
+  std::shared_ptr<const Program> load_module(const Module& module, const Step& step);
+  void check_groups_and_buffers(const std::string& name, const Step& step) const;
   void reserve_scratch(u64 bytes);
   Slice resolve(const Binding& binding, std::span<const Operand> operands) const;
 
@@ -104,7 +110,7 @@ class Context : public std::enable_shared_from_this<Context>, Pinned {
   std::unique_ptr<Driver> driver_;  // before all that it made, so that it goes last
   Target target_;
   CompileCache cache_;
-  // Never emptied: queued work and every Executable point into it.
+  // Never emptied, since queued work may use any of them.
   Memo<std::string, std::shared_ptr<const Program>> programs_{overflowed};
   Memo<PlanKey, std::shared_ptr<const Executable>> executables_{4096};
 

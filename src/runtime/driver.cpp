@@ -11,6 +11,11 @@ void Queue::call(const Routine& /*routine*/, std::span<const Slice> /*buffers*/,
   internal_error("a C++ routine was planned for a device that has no pointers to give it");
 }
 
+std::unique_ptr<Program> Driver::load_module(const Module& /*module*/,
+                                             const CompileCache& /*cache*/) {
+  internal_error("a user's kernel was planned for a device that has no GPU language");
+}
+
 Timestamps Queue::time(const std::function<void()>& enqueue) {
   wait();
   const double start = host_seconds();

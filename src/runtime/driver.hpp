@@ -13,10 +13,11 @@
 
 #include "base/pinned.hpp"
 #include "runtime/compile_cache.hpp"
+#include "runtime/module.hpp"
 #include "runtime/target.hpp"
 
 // What a back end implements. Context checks every argument before it gets here, serialises all
-// calls but `load`, and frees nothing that queued work still uses.
+// calls but the two that load, and frees nothing that queued work still uses.
 namespace isotach {
 
 /// Device memory and a loaded kernel. Only their own back end looks inside.
@@ -78,12 +79,14 @@ class Queue : Pinned {
 /// One open device.
 class Driver : Pinned {
  public:
-  /// All but the name, which Context fills in.
+  /// All but what DeviceInfo holds, which Context fills in.
   virtual Target target() const = 0;
 
   /// `bytes` is a positive multiple of 4.
   virtual std::unique_ptr<Allocation> allocate(u64 bytes) = 0;
   virtual std::unique_ptr<Program> load(const Source& source, const CompileCache& cache) = 0;
+  /// Its launches take only buffers. Throws ErrorKind::unsupported if it is beyond the device.
+  virtual std::unique_ptr<Program> load_module(const Module& module, const CompileCache& cache);
   virtual Queue& queue() = 0;
 };
 
@@ -91,6 +94,7 @@ class Driver : Pinned {
 struct Adapter {
   DeviceInfo info;  ///< All but the id.
   std::function<std::unique_ptr<Driver>()> open;
+  u64 largest_buffer = overflowed;
 };
 
 /// Scalars as GLSL and WGSL kernels take them: see Source. Returns the bytes used.

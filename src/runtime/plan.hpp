@@ -31,7 +31,8 @@ using ScalarArgument = std::variant<Scalar, Input>;
 struct DriverCopy {};
 
 struct Step {
-  std::variant<std::shared_ptr<const Source>, Routine, DriverCopy> work;
+  std::variant<std::shared_ptr<const Source>, std::shared_ptr<const Module>, Routine, DriverCopy>
+      work;
   Dim3 groups{};
   std::vector<Binding> buffers{};
   std::vector<ScalarArgument> scalars{};

@@ -15,7 +15,7 @@ namespace isotach {
 /// and using it everywhere means that what runs on one device runs on the next.
 inline constexpr u64 binding_alignment = 256;
 
-/// Every Vulkan device has this much room for push constants.
+/// What our own kernels may take. Every Vulkan device has this much room for push constants.
 inline constexpr std::uint32_t most_scalar_bytes = 128;
 inline constexpr std::uint32_t most_buffers = 16;
 
@@ -25,6 +25,7 @@ struct Limits {
   Dim3 group_size{256, 256, 64};
   Dim3 groups{65535, 65535, 65535};
   u64 shared_bytes = 16 * kib;
+  u64 dynamic_shared_bytes = 0;  ///< The most in all, for a CUDA kernel that asks for it.
   std::uint32_t buffers = 8;
   u64 binding_bytes = 128 * mib;
   u64 buffer_bytes = 256 * mib;
@@ -45,6 +46,15 @@ struct Target {
   Limits limits{};
   Vendor vendor = Vendor::other;
   bool software = false;
+
+  /// What tunings are keyed on. All are empty for a portable target.
+  std::string device_name{};
+  std::string driver{};
+  std::string compiler{};
+
+  /// For CUDA: 90 for sm_90, and the newest major version of CUDA that the driver runs.
+  int architecture = 0;
+  int cuda_major = 0;
 };
 
 /// The limits of every CUDA device since compute capability 3.0.

@@ -50,9 +50,11 @@ std::vector<Adapter> adapters() {
     if (!physical) continue;
     if (!compiler) compiler = std::make_shared<const Shaderc>();
     physical->info.compiler = compiler->version();
-    found.push_back({physical->info, [described = *physical, compiler] {
+    found.push_back({physical->info,
+                     [described = *physical, compiler] {
                        return std::make_unique<VulkanDriver>(described, compiler);
-                     }});
+                     },
+                     physical->target.limits.buffer_bytes});
   }
   if (found.empty())
     throw Error(ErrorKind::device, "no device supports Vulkan 1.1", install_a_driver);

@@ -4,7 +4,7 @@
 
 namespace isotach::webgpu {
 
-std::vector<Adapter> adapters() {
+std::vector<Adapter> adapters(std::span<const Adapter> /*natives*/) {
   throw Error(ErrorKind::device, "this build has no WebGPU back end",
               "install micromamba, or put wgpu-native 27 on CMAKE_PREFIX_PATH, and build again");
 }

@@ -49,7 +49,9 @@ std::optional<Failure> take_error() { return std::exchange(pending_error, std::n
 void check(std::string_view action) {
   const std::optional<Failure> failure = take_error();
   if (!failure) return;
-  if (failure->type == WGPUErrorType_OutOfMemory) {
+  // wgpu-native 27 reports a buffer that does not fit as a validation error.
+  if (failure->type == WGPUErrorType_OutOfMemory ||
+      failure->message.find("Not enough memory") != std::string::npos) {
     throw Error(ErrorKind::out_of_memory, fmt::format("WebGPU has no memory left to {}", action),
                 "free some arrays, or use smaller ones");
   }

@@ -1,6 +1,7 @@
 #include "backends/webgpu/backend.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include <fmt/format.h>
 
@@ -68,6 +69,25 @@ Physical describe(WGPUAdapter handle) {
   return physical;
 }
 
+/// wgpu tells neither a GPU's UUID nor its memory, and promises buffers larger than Vulkan will
+/// allocate. It keeps Vulkan's order, so the n-th adapter of a name is the n-th Vulkan device of
+/// that name, if both found as many.
+void identify(std::span<Physical> physicals, std::span<const Adapter> natives) {
+  std::map<std::string, std::vector<Physical*>> unknown;
+  std::map<std::string, std::vector<const Adapter*>> known;
+  for (Physical& physical : physicals) unknown[physical.info.name].push_back(&physical);
+  for (const Adapter& native : natives) known[native.info.name].push_back(&native);
+  for (const auto& [name, twins] : known) {
+    for (std::size_t i = 0; twins.size() == unknown[name].size() && i < twins.size(); ++i) {
+      Physical& physical = *unknown[name][i];
+      physical.info.uuid = twins[i]->info.uuid;
+      physical.info.memory_bytes = twins[i]->info.memory_bytes;
+      u64& largest = physical.target.limits.buffer_bytes;
+      largest = std::min(largest, twins[i]->largest_buffer);
+    }
+  }
+}
+
 OwnedDevice request_device(const Physical& physical) {
   std::vector<WGPUFeatureName> features;
   if (physical.has_timestamps) features.push_back(WGPUFeatureName_TimestampQuery);
@@ -131,7 +151,7 @@ class WebGpuDriver final : public Driver {
 
 }  // namespace
 
-std::vector<Adapter> adapters() {
+std::vector<Adapter> adapters(std::span<const Adapter> natives) {
   std::vector<WGPUAdapter> handles(
       wgpu().InstanceEnumerateAdapters(wgpu().instance, nullptr, nullptr));
   if (handles.empty()) {
@@ -140,9 +160,12 @@ std::vector<Adapter> adapters() {
   }
   wgpu().InstanceEnumerateAdapters(wgpu().instance, nullptr, handles.data());
 
+  std::vector<Physical> physicals(handles.size());
+  std::ranges::transform(handles, physicals.begin(), describe);
+  identify(physicals, natives);
+
   std::vector<Adapter> found;
-  for (WGPUAdapter handle : handles) {
-    const Physical physical = describe(handle);
+  for (const Physical& physical : physicals) {
     found.push_back(
         {physical.info, [physical] { return std::make_unique<WebGpuDriver>(physical); }});
   }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "runtime/driver.hpp"
 
 namespace isotach::webgpu {
 
-std::vector<Adapter> adapters();
+/// `natives` are the Vulkan devices, which tell what wgpu does not about the GPUs under it.
+std::vector<Adapter> adapters(std::span<const Adapter> natives);
 
 }  // namespace isotach::webgpu
