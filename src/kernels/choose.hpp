@@ -8,6 +8,13 @@
 
 namespace isotach::kernels {
 
+/// The choice that the variant's own heuristic makes, whatever has been tuned.
+template <class Problem>
+Choice<Problem> choose_untuned(const Target& target, const Problem& problem,
+                               const Preference& preference) {
+  return choose(variants_for(target, problem), target, problem, preference);
+}
+
 /// Which of our kernels solves `problem`, and with what configuration. It never measures.
 template <class Problem>
 Choice<Problem> choose_kernel(const Target& target, const Problem& problem,
