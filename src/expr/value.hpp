@@ -16,7 +16,11 @@ namespace isotach::expr {
 struct Value {
   using List = std::vector<Value>;
 
+  /// Python's sequences are all held as a List, but neither equal nor join one another.
+  enum class Sequence : std::uint8_t { list, tuple, range };
+
   std::variant<std::int64_t, double, bool, std::string, List> data;
+  Sequence sequence = Sequence::list;
 
   /// The same type and the same contents, which is stricter than Python's ==.
   friend bool operator==(const Value&, const Value&) = default;
@@ -30,11 +34,17 @@ struct Parameter {
   Value::List values;
 };
 
+/// Python's truth: false for zero and for what is empty.
+bool is_true(const Value& value);
+
 /// A word from the command line: an integer or a real if it is written as one, else a string.
 Value parse_word(std::string_view word);
 
 /// As it goes into source code: 4, 0.5, 2.0, a string without quotes, and 1 or 0 for a bool.
 std::string to_text(const Value& value);
+
+/// Python's name for its type, for messages.
+std::string_view type_name(const Value& value);
 
 Json to_json(const Value& value);
 /// Throws for null and for an object.
