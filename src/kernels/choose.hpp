@@ -4,6 +4,7 @@
 
 #include "kernels/gemm/variants.hpp"
 #include "kernels/stream/variants.hpp"
+#include "kernels/tunings.hpp"
 #include "runtime/context.hpp"
 
 namespace isotach::kernels {
@@ -15,11 +16,17 @@ Choice<Problem> choose_untuned(const Target& target, const Problem& problem,
   return choose(variants_for(target, problem), target, problem, preference);
 }
 
-/// Which of our kernels solves `problem`, and with what configuration. It never measures.
+/// Which of our kernels solves `problem`, and with what configuration: a stored tuning, else a
+/// shipped one, else the heuristic, with the user's values on top. It never measures.
 template <class Problem>
 Choice<Problem> choose_kernel(const Target& target, const Problem& problem,
                               const Preference& preference) {
-  return choose(variants_for(target, problem), target, problem, preference);
+  const std::optional<Choice<Problem>> tuned = find_tuning(target, problem);
+  if (!tuned || (!preference.variant.empty() && preference.variant != tuned->variant->name()))
+    return choose_untuned(target, problem, preference);
+  Preference merged{std::string(tuned->variant->name()), preference.config};
+  merged.config.insert(tuned->config.begin(), tuned->config.end());  // keeps the user's values
+  return choose_untuned(target, problem, merged);
 }
 
 /// That choice, loaded. With no preference it is kept under `key`, and found again without

@@ -1,0 +1,177 @@
+#include "kernels/tunings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "base/hash.hpp"
+#include "base/memo.hpp"
+#include "base/system.hpp"
+#include "base/text.hpp"
+#include "base/warnings.hpp"
+#include "kernels/gemm/variants.hpp"
+#include "kernels/stream/variants.hpp"
+#include "kernels/tuned_problem.hpp"
+#include "runtime/tuning_store.hpp"
+
+namespace isotach::kernels {
+namespace fs = std::filesystem;
+namespace {
+
+/// What `tuning` names, checked as a user's flags are. Throws if it cannot run.
+template <class Problem>
+Choice<Problem> to_choice(const Tuning& tuning, const Target& target, const Problem& problem) {
+  Choice<Problem> choice =
+      choose(variants_for(target, problem), target, problem, {tuning.variant, tuning.config});
+  if (choice.variant->name() != tuning.variant || choice.config != tuning.config) {
+    throw Error(ErrorKind::invalid_argument, "it does not name a variant and all its parameters",
+                "tune it again");
+  }
+  return choice;
+}
+
+/// Calls `use(choice, sample)`, with a problem of the tuning's kind. Throws if it cannot run.
+template <class Use>
+auto with_sample(const Tuning& tuning, const Target& target, const Use& use) {
+  const TunedProblem& problem = tuning.problem;
+  const std::optional<AnyProblem> sample = sample_of(problem);
+  if (!sample) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("there is no such problem as {} of shape {}", problem.kind(),
+                            format_shape(problem.shape)),
+                "tune it again");
+  }
+  return std::visit([&](const auto& p) { return use(to_choice(tuning, target, p), p); }, *sample);
+}
+
+std::string source_hash(const Tuning& tuning, const Target& target) {
+  const Plan plan = with_sample(tuning, target, [&](const auto& choice, const auto& sample) {
+    return choice.build(target, sample);
+  });
+  const auto* source = std::get_if<std::shared_ptr<const Source>>(&plan.steps.front().work);
+  return source != nullptr ? fmt::format("{:016x}", stable_hash((*source)->text)) : "";
+}
+
+/// A device of that back end with all the features and the most room that any has.
+std::optional<Target> roomiest_target(const std::string& backend) {
+  constexpr std::array<std::pair<std::string_view, std::optional<Dialect>>, 4> dialects{
+      {{"cpu", std::nullopt},
+       {"cuda", Dialect::cuda},
+       {"vulkan", Dialect::glsl},
+       {"webgpu", Dialect::wgsl}}};
+  for (const auto& [name, dialect] : dialects) {
+    if (name != backend) continue;
+    Target target{backend, dialect, {.f64 = true, .subgroups = true}, cuda_limits()};
+    target.limits.shared_bytes = overflowed;
+    return target;
+  }
+  return std::nullopt;
+}
+
+/// By the store's folder, the device's id and the entry's key.
+auto& remembered() {
+  static Memo<std::tuple<std::optional<fs::path>, std::string, std::string>, std::optional<Tuning>>
+      tunings(4096);
+  return tunings;
+}
+
+std::optional<Tuning> stored_tuning(const Target& target, const TunedProblem& problem) {
+  const std::optional<fs::path> root = cache_folder();
+  const TunedDevice device = tuned_device(target);
+  const auto read = [&]() -> std::optional<Tuning> {
+    const std::optional<StoredTuning> stored = TuningStore(root).find(device, problem);
+    if (!stored) return std::nullopt;
+    const std::optional<std::string> reason = check_stored_tuning(stored->tuning, target);
+    if (!reason) return stored->tuning;
+    warn(fmt::format("ignoring a tuning: in '{}', {}; tune it again, or remove the file",
+                     stored->file.string(), *reason));
+    return std::nullopt;
+  };
+  return remembered().get({root, target.name, tuning_key(device, problem)}, read);
+}
+
+template <class Problem>
+std::optional<Choice<Problem>> find(const Target& target, const Problem& problem,
+                                    std::span<const Tuning> shipped) {
+  const std::optional<TunedProblem> tuned = tuned_problem(problem);
+  if (!tuned || target.device_name.empty()) return std::nullopt;
+  const std::optional<Tuning> stored = stored_tuning(target, *tuned);
+  std::vector<const Tuning*> candidates = nearest_tunings(shipped, target, *tuned);
+  if (stored) candidates.insert(candidates.begin(), &*stored);
+  for (const Tuning* tuning : candidates) {
+    try {
+      return to_choice(*tuning, target, problem);
+    } catch (const Error&) {
+      // It was measured on a neighbour of this problem or device, and only the next may fit.
+    }
+  }
+  return std::nullopt;
+}
+
+template <class Problem>
+fs::path store(const Target& target, const Problem& problem, const Choice<Problem>& choice,
+               double seconds) {
+  const std::optional<TunedProblem> tuned = tuned_problem(problem);
+  if (!tuned || target.device_name.empty()) {
+    throw Error(ErrorKind::invalid_argument, "only work done on a device can have a tuning",
+                "tune a problem that is not empty");
+  }
+  Tuning tuning{.device = tuned_device(target),
+                .problem = *tuned,
+                .variant = std::string(choice.variant->name()),
+                .config = choice.config,
+                .seconds = seconds};
+  tuning.source = source_hash(tuning, target);
+  fs::path file = TuningStore(cache_folder()).put(tuning);
+  forget_tunings();
+  return file;
+}
+
+}  // namespace
+
+fs::path store_tuning(const Target& target, const GemmProblem& problem,
+                      const Choice<GemmProblem>& choice, double seconds) {
+  return store(target, problem, choice, seconds);
+}
+
+fs::path store_tuning(const Target& target, const StreamProblem& problem,
+                      const Choice<StreamProblem>& choice, double seconds) {
+  return store(target, problem, choice, seconds);
+}
+
+std::optional<Choice<GemmProblem>> find_tuning(const Target& target, const GemmProblem& problem,
+                                               std::span<const Tuning> shipped) {
+  return find(target, problem, shipped);
+}
+
+std::optional<Choice<StreamProblem>> find_tuning(const Target& target, const StreamProblem& problem,
+                                                 std::span<const Tuning> shipped) {
+  return find(target, problem, shipped);
+}
+
+void forget_tunings() { remembered().clear(); }
+
+std::optional<std::string> check_tuning(const Tuning& tuning, const Target& target) {
+  try {
+    with_sample(tuning, target, [](const auto& /*choice*/, const auto& /*sample*/) {});
+    return std::nullopt;
+  } catch (const Error& error) {
+    return printable(error.problem());
+  }
+}
+
+std::optional<std::string> check_tuning(const Tuning& tuning) {
+  const std::optional<Target> target = roomiest_target(tuning.device.backend);
+  if (!target) return fmt::format("there is no back end '{}'", printable(tuning.device.backend));
+  return check_tuning(tuning, *target);
+}
+
+std::optional<std::string> check_stored_tuning(const Tuning& tuning, const Target& target) {
+  if (std::optional<std::string> reason = check_tuning(tuning, target)) return reason;
+  if (source_hash(tuning, target) == tuning.source) return std::nullopt;
+  return "the kernel is not the one that was measured";
+}
+
+}  // namespace isotach::kernels
