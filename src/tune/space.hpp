@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,9 @@ class SearchSpace {
   SearchSpace(std::vector<expr::Parameter> parameters, const std::vector<std::string>& conditions,
               expr::Names constants = {}, std::function<bool(const Point&)> is_legal = {});
 
+  /// Just these points, however few of the combinations they are.
+  static SearchSpace of_points(std::vector<expr::Parameter> parameters, std::vector<Point> points);
+
   const std::vector<expr::Parameter>& parameters() const;
   expr::Names values_at(const Point& point) const;
   bool contains(const Point& point) const;
@@ -37,6 +41,13 @@ class SearchSpace {
   /// The first that meets the conditions, with the last parameter varying fastest, or any one if
   /// that is too slow to find. Throws, saying which condition is to blame, if there is none.
   Point first() const;
+
+  /// How many points `at` can give: all of them, unless the space is too large to list.
+  u64 listed() const;
+  Point at(u64 index) const;
+
+  /// A random point; nothing if none turns up in about `steps` evaluations of a condition.
+  std::optional<Point> sample(std::mt19937_64& random, u64 steps) const;
 
  private:
   struct State;
