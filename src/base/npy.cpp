@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <set>
 
 #include <fmt/format.h>
@@ -31,10 +32,16 @@ constexpr u64 longest_header = 64 * kib;  // a plain array's is 128 bytes
                                    header.element_count() * size_of(header.type), present));
 }
 
+/// "f4"
+std::string type_code(DType type) {
+  return fmt::format("{}{}", name_of(type).front(), size_of(type));
+}
+
 /// The header is a Python dictionary: {'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }
 class HeaderParser {
  public:
-  HeaderParser(const InputFile& file, std::string_view text) : file_(file), rest_(text) {}
+  HeaderParser(const InputFile& file, std::string_view text, NpyTypes accepted)
+      : file_(file), rest_(text), takes_integers_(accepted == NpyTypes::reals_and_integers) {}
 
   NpyHeader parse() {
     std::set<std::string_view> keys;
@@ -71,9 +78,10 @@ class HeaderParser {
   }
 
   void parse_type(std::string_view descr) {
-    for (const DType type : {DType::f16, DType::f32, DType::f64}) {
+    for (const DType type : {DType::f16, DType::f32, DType::f64, DType::i32, DType::u32}) {
+      if (is_integer(type) && !takes_integers_) continue;
       for (const char order : {'<', '>', '='}) {
-        if (descr != fmt::format("{}f{}", order, size_of(type))) continue;
+        if (descr != order + type_code(type)) continue;
         header_.type = type;
         header_.big_endian = order == '>';
         return;
@@ -81,8 +89,11 @@ class HeaderParser {
     }
     std::string shown(descr.substr(0, 20));
     std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
-    refuse(file_, fmt::format("holds elements of type '{}', not f16, f32 or f64", shown),
-           "convert it with astype(numpy.float32)");
+    refuse(file_,
+           fmt::format("holds elements of type '{}', not {}", shown,
+                       takes_integers_ ? "f16, f32, f64, i32 or u32" : "f16, f32 or f64"),
+           takes_integers_ ? "convert it with astype(numpy.float32) or astype(numpy.int32)"
+                           : "convert it with astype(numpy.float32)");
   }
 
   bool accept(std::string_view token) {
@@ -122,6 +133,7 @@ class HeaderParser {
 
   const InputFile& file_;
   std::string_view rest_;
+  bool takes_integers_;
   NpyHeader header_;
 };
 
@@ -139,7 +151,7 @@ u64 NpyHeader::element_count() const {
   return count;
 }
 
-NpyReader::NpyReader(const std::filesystem::path& path) : file_(path) {
+NpyReader::NpyReader(const std::filesystem::path& path, NpyTypes accepted) : file_(path) {
   const std::string start = read_text(file_, magic.size());
   if (start.starts_with("PK"))
     refuse(file_, "is a zip archive, such as .npz, not a .npy file",
@@ -170,7 +182,7 @@ NpyReader::NpyReader(const std::filesystem::path& path) : file_(path) {
         fmt::format("has a header of {} bytes, where at most {} are read", length, longest_header),
         "save a plain array with numpy.save");
   }
-  header_ = HeaderParser(file_, take(length)).parse();
+  header_ = HeaderParser(file_, take(length), accepted).parse();
 
   const u64 data_bytes = saturating_multiply(header_.element_count(), size_of(header_.type));
   if (data_bytes == overflowed) {
@@ -193,9 +205,32 @@ void NpyReader::read(std::span<std::byte> elements) {
     std::ranges::reverse(elements.subspan(at, size));
 }
 
+std::vector<std::byte> NpyReader::read_whole() {
+  const u64 size = size_of(header_.type);
+  std::vector<std::byte> stored(header_.element_count() * size);
+  read(stored);
+  std::vector<u64> extents = header_.shape;
+  std::erase(extents, 1);
+  if (!header_.fortran_order || extents.size() < 2) return stored;
+
+  // In Fortran order the first index varies fastest, so an element's digits come reversed.
+  std::vector<std::byte> reordered(stored.size());
+  for (u64 from = 0; from < stored.size() / size; ++from) {
+    u64 to = 0;
+    u64 rest = from;
+    for (const u64 extent : extents) {
+      to = to * extent + rest % extent;
+      rest /= extent;
+    }
+    std::memcpy(&reordered[to * size], &stored[from * size], size);
+  }
+  return reordered;
+}
+
 std::string npy_preamble(DType type, std::span<const u64> shape) {
+  ensure(type != DType::bf16 && type != DType::boolean, "a type that .npy files do not hold");
   std::string header =
-      fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({}{}), }}", size_of(type),
+      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}", type_code(type),
                   fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   // Padded with spaces and a newline, so that the data starts at a multiple of 64 bytes.
   const std::size_t before = magic.size() + 4;

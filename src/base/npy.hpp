@@ -9,7 +9,7 @@
 #include "base/dtype.hpp"
 #include "base/files.hpp"
 
-// NumPy's .npy format, versions 1 to 3, for arrays of f16, f32 and f64.
+// NumPy's .npy format, versions 1 to 3, for arrays of f16, f32, f64, i32 and u32.
 namespace isotach {
 
 struct NpyHeader {
@@ -22,16 +22,22 @@ struct NpyHeader {
   std::uint64_t element_count() const;
 };
 
+enum class NpyTypes : std::uint8_t { reals, reals_and_integers };
+
 /// Reads a file from start to end, a piece at a time, so that a large one needs little memory.
 class NpyReader {
  public:
   /// Reads the header, and checks that the file is as long as it says.
-  explicit NpyReader(const std::filesystem::path& path);
+  explicit NpyReader(const std::filesystem::path& path,
+                     NpyTypes accepted = NpyTypes::reals_and_integers);
 
   const NpyHeader& header() const { return header_; }
 
   /// The next elements, in the order stored and in the host's byte order.
   void read(std::span<std::byte> elements);
+
+  /// All the elements in C order, whichever order they are stored in. Call it in place of `read`.
+  std::vector<std::byte> read_whole();
 
  private:
   InputFile file_;

@@ -30,7 +30,7 @@ std::vector<std::byte> converted(std::span<const std::byte> bytes, To (*convert)
 }  // namespace
 
 MatrixFile::MatrixFile(const std::string& path)
-    : path_(path), reader_(path == "-" ? "/dev/stdin" : path) {
+    : path_(path), reader_(path == "-" ? "/dev/stdin" : path, NpyTypes::reals) {
   const NpyHeader& header = reader_.header();
   const std::size_t rank = header.shape.size();
   if (rank != 2 && rank != 3) {

@@ -12,13 +12,29 @@
 namespace isotach {
 namespace {
 
-constexpr std::byte poison_byte{0xFF};  // all ones is a NaN in every floating-point type
+// All ones is a NaN in every floating-point type, whatever its lowest six bits are. As an integer
+// it would be -1, which is common.
+std::vector<std::byte> poison_for(DType type, std::size_t mark) {
+  std::vector<std::byte> element(size_of(type),
+                                 is_integer(type) ? std::byte{0xA5} : std::byte{0xFF});
+  element.at(0) ^= static_cast<std::byte>(mark % 64);
+  return element;
+}
+
+std::vector<std::byte> repeated(std::span<const std::byte> element, u64 bytes) {
+  std::vector<std::byte> all(bytes);
+  std::ranges::copy(element.first(std::min<u64>(element.size(), bytes)), all.begin());
+  for (u64 done = element.size(); done < bytes; done *= 2)
+    std::copy_n(all.data(), std::min(done, bytes - done), &all[done]);
+  return all;
+}
 
 }  // namespace
 
-GuardedArray::GuardedArray(std::shared_ptr<Context> context, DType type, u64 size)
+GuardedArray::GuardedArray(std::shared_ptr<Context> context, DType type, u64 size, std::size_t mark)
     : type_(type),
       size_(size),
+      poison_(poison_for(type, mark)),
       buffer_(std::make_shared<Buffer>(
           std::move(context),
           saturating_add(saturating_multiply(size, size_of(type)), 2 * guard_bytes))) {}
@@ -29,7 +45,8 @@ View GuardedArray::view(int rank, Strided layout) const {
 }
 
 void GuardedArray::poison_bytes(u64 offset, u64 bytes) {
-  const std::vector<std::byte> chunk(std::min(bytes, host_chunk * size_of(type_)), poison_byte);
+  const std::vector<std::byte> chunk =
+      repeated(poison_, std::min(bytes, host_chunk * size_of(type_)));
   for (u64 done = 0; done < bytes; done += chunk.size()) {
     buffer_->write(offset + done,
                    std::span(chunk).first(std::min<u64>(chunk.size(), bytes - done)));
@@ -38,9 +55,19 @@ void GuardedArray::poison_bytes(u64 offset, u64 bytes) {
 
 void GuardedArray::poison() { poison_bytes(0, buffer_->bytes()); }
 
-void GuardedArray::fill_random(u64 seed) {
+void GuardedArray::poison_zones() {
   poison_bytes(0, guard_bytes);
   poison_bytes(buffer_->bytes() - guard_bytes, guard_bytes);
+}
+
+void GuardedArray::fill(std::span<const std::byte> elements) {
+  ensure(elements.size() == size_ * size_of(type_), "data of another size than its array");
+  poison_zones();
+  buffer_->write(guard_bytes, elements);
+}
+
+void GuardedArray::fill_random(u64 seed) {
+  poison_zones();
   with_real(type_, [&]<class T>(T) {
     const RandomValues<T> values(seed);
     std::vector<T> chunk;
@@ -54,11 +81,11 @@ void GuardedArray::fill_random(u64 seed) {
 }
 
 std::optional<std::string> GuardedArray::check_zones() const {
+  const std::vector<std::byte> intact = repeated(poison_, guard_bytes);
   for (const bool is_after : {true, false}) {
     std::array<std::byte, guard_bytes> zone{};
     buffer_->read(is_after ? buffer_->bytes() - guard_bytes : 0, zone);
-    const auto* written =
-        std::ranges::find_if(zone, [](std::byte byte) { return byte != poison_byte; });
+    const auto* written = std::ranges::mismatch(zone, intact).in1;
     if (written == zone.end()) continue;
     const u64 element = narrow<u64>(written - zone.begin()) / size_of(type_);
     if (is_after) return fmt::format("element {} was written, past the end", size_ + element);

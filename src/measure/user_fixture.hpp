@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/files.hpp"
 #include "measure/fixture.hpp"
 #include "user/launch.hpp"
 
@@ -16,6 +17,17 @@ namespace isotach {
 struct Tolerance {
   std::optional<double> relative{};
   std::optional<double> absolute{};
+};
+
+/// What a kernel did to one of its arrays.
+struct ArrayOutcome {
+  std::string name;
+  DType type = DType::f32;
+  std::vector<u64> shape{};
+  u64 elements = 0;
+  bool is_output = false;  ///< It is marked `:out`.
+  bool is_changed = false;
+  u64 unwritten = 0;  ///< How many elements of an output still hold poison.
 };
 
 /// The arrays of a user's launch on one device. Random ones hold the same values in every process.
@@ -43,8 +55,13 @@ class UserFixture final : public Fixture {
   /// of yet, and returns the names of the outputs and of the arrays that it changed.
   std::vector<std::string> adopt_result();
 
-  /// Saves an array as the last `verify` left it. Call it before any other run.
+  /// Saves an array as the last `verify` left it. NumPy has no bf16, so that is widened to f32.
   void save(const std::string& name, const std::filesystem::path& file) const;
+  /// The same, but the caller commits the file.
+  void save(const std::string& name, OutputFile& file) const;
+
+  /// Each array as the last `verify` left it.
+  std::vector<ArrayOutcome> outcomes() const;
 
  private:
   struct State;

@@ -24,6 +24,7 @@ class UserKernel final : public Variant<UserProblem> {
   Config default_config(const Target& target, const UserProblem& problem) const override;
 
   /// Only what needs no compiling: the groups, threads and shared memory of the launch.
+  /// Throws for what no configuration could mend, such as an unknown name in an expression.
   std::optional<std::string> check(const Target& target, const UserProblem& problem,
                                    const Config& config) const override;
 
