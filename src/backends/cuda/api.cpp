@@ -11,13 +11,17 @@ const Api& api() {
   return loaded;
 }
 
-void check(Result result, std::string_view action) {
-  if (result == Result::success) return;
+std::string describe(Result result) {
   const char* text = nullptr;
   api().error_string(result, &text);
+  return fmt::format("{} (error {})", text != nullptr ? text : "unknown error",
+                     static_cast<int>(result));
+}
+
+void check(Result result, std::string_view action) {
+  if (result == Result::success) return;
   throw Error(result == Result::out_of_memory ? ErrorKind::out_of_memory : ErrorKind::device,
-              fmt::format("CUDA failed to {}: {} (error {})", action,
-                          text != nullptr ? text : "unknown error", static_cast<int>(result)),
+              fmt::format("CUDA failed to {}: {}", action, describe(result)),
               "check the GPU with nvidia-smi; after a kernel's fault, CUDA needs a new process");
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "base/library.hpp"
@@ -11,13 +12,28 @@
 // toolkit. Its ABI is stable: a function that changes gets a new suffix, such as _v2.
 namespace isotach::cuda {
 
-enum class Result : int { success = 0, out_of_memory = 2 };
+enum class Result : int {
+  success = 0,
+  out_of_memory = 2,
+  invalid_image = 200,
+  no_binary_for_gpu = 209,
+  invalid_ptx = 218,
+  unsupported_ptx_version = 222,
+  not_found = 500,
+};
 
 using Handle = void*;  ///< A context, stream, event, module or function.
 using Pointer = std::uint64_t;
 
 inline constexpr int attribute_capability_major = 75;
 inline constexpr int attribute_capability_minor = 76;
+inline constexpr int attribute_most_shared_bytes = 97;  ///< For a group whose kernel opts in.
+inline constexpr int function_most_threads = 0;
+inline constexpr int function_shared_bytes = 1;
+inline constexpr int function_registers = 4;
+inline constexpr int function_most_dynamic_shared_bytes = 8;
+inline constexpr int jit_error_log = 5;
+inline constexpr int jit_error_log_bytes = 6;
 inline constexpr unsigned stream_non_blocking = 1;
 
 struct Api {
@@ -49,10 +65,16 @@ struct Api {
   Result (*fill)(Pointer, unsigned, std::size_t, Handle) = library["cuMemsetD32Async"];
 
   Result (*module_load)(Handle*, const void*) = library["cuModuleLoadData"];
+  Result (*module_load_with)(Handle*, const void*, unsigned, int*, void**) =
+      library["cuModuleLoadDataEx"];
   Result (*module_unload)(Handle) = library["cuModuleUnload"];
   Result (*module_function)(Handle*, Handle, const char*) = library["cuModuleGetFunction"];
+  Result (*module_symbol)(Pointer*, std::size_t*, Handle, const char*) =
+      library["cuModuleGetGlobal_v2"];
+  Result (*function_attribute)(int*, int, Handle) = library["cuFuncGetAttribute"];
+  Result (*set_function_attribute)(Handle, int, int) = library["cuFuncSetAttribute"];
   Result (*launch)(Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                   Handle, void**, void**) = library["cuLaunchKernel"];
+                   Handle, const void**, void**) = library["cuLaunchKernel"];
 
   Result (*stream_create)(Handle*, unsigned) = library["cuStreamCreate"];
   Result (*stream_destroy)(Handle) = library["cuStreamDestroy_v2"];
@@ -66,6 +88,9 @@ struct Api {
 
 /// Loads the driver the first time.
 const Api& api();
+
+/// "out of memory (error 2)"
+std::string describe(Result result);
 
 /// Throws "CUDA failed to `action`" unless `result` is success.
 void check(Result result, std::string_view action);

@@ -1,7 +1,10 @@
 #include "backends/cuda/backend.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
+#include "backends/cuda/module.hpp"
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda/stream.hpp"
 #include "base/text.hpp"
@@ -11,10 +14,13 @@ namespace {
 
 class CudaDriver final : public Driver {
  public:
-  CudaDriver(int device, std::shared_ptr<const Nvrtc> compiler)
-      : compiler_(std::move(compiler)), context_(device), stream_(context_) {}
+  CudaDriver(int device, Target target, std::shared_ptr<const Nvrtc> compiler)
+      : target_(std::move(target)),
+        compiler_(std::move(compiler)),
+        context_(device),
+        stream_(context_) {}
 
-  Target target() const override { return portable_target(Dialect::cuda); }
+  Target target() const override { return target_; }
 
   std::unique_ptr<Allocation> allocate(u64 bytes) override {
     const Current current(context_);
@@ -36,9 +42,15 @@ class CudaDriver final : public Driver {
     return kernel;
   }
 
+  std::unique_ptr<Program> load_module(const Module& module,
+                                       const CompileCache& /*cache*/) override {
+    return load_kernel(context_, module, target_.limits.dynamic_shared_bytes);
+  }
+
   Queue& queue() override { return stream_; }
 
  private:
+  Target target_;
   std::shared_ptr<const Nvrtc> compiler_;
   PrimaryContext context_;
   Stream stream_;
@@ -51,20 +63,27 @@ Adapter adapter(int ordinal, int driver_version) {
   std::size_t memory = 0;
   int major = 0;
   int minor = 0;
+  int shared_bytes = 0;
   for (const Result result :
        {api().device_get(&device, ordinal), api().device_name(name.data(), name.size() - 1, device),
         api().device_uuid(&uuid, device), api().device_memory(&memory, device),
         api().device_attribute(&major, attribute_capability_major, device),
-        api().device_attribute(&minor, attribute_capability_minor, device)}) {
+        api().device_attribute(&minor, attribute_capability_minor, device),
+        api().device_attribute(&shared_bytes, attribute_most_shared_bytes, device)}) {
     check(result, "describe a device");
   }
-  const auto compiler = std::make_shared<const Nvrtc>(10 * major + minor, driver_version / 1000);
+  Target target = portable_target(Dialect::cuda);
+  target.architecture = 10 * major + minor;
+  target.cuda_major = driver_version / 1000;
+  target.limits.dynamic_shared_bytes =
+      std::max(target.limits.shared_bytes, narrow<u64>(shared_bytes));
+  const auto compiler = std::make_shared<const Nvrtc>(target.architecture, target.cuda_major);
   return {{.name = name.data(),
            .uuid = format_uuid(uuid),
            .driver = fmt::format("CUDA {}.{}", driver_version / 1000, driver_version % 1000 / 10),
            .compiler = compiler->version(),
            .memory_bytes = memory},
-          [=] { return std::make_unique<CudaDriver>(device, compiler); }};
+          [=] { return std::make_unique<CudaDriver>(device, target, compiler); }};
 }
 
 }  // namespace

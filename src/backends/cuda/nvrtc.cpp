@@ -1,7 +1,6 @@
 #include "backends/cuda/nvrtc.hpp"
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include <fmt/format.h>
@@ -62,6 +61,11 @@ struct Nvrtc::Api {
     check(get_bytes(program, bytes.data()));
     return bytes;
   }
+
+  std::string fetch_text(void* program, GetSize get_size, GetBytes get_bytes) const {
+    const std::string bytes = fetch(program, get_size, get_bytes);
+    return bytes.substr(0, bytes.find('\0'));
+  }
 };
 
 Nvrtc::Nvrtc(int architecture, int newest_major)
@@ -89,21 +93,34 @@ Nvrtc::Nvrtc(int architecture, int newest_major)
 std::string Nvrtc::identity() const { return fmt::format("{} {}", version_, target_flag_); }
 
 std::string Nvrtc::compile(const Source& source) const {
+  Compilation result = compile_unit({.name = source.name + ".cu", .text = source.text});
+  if (!result.succeeded()) throw compile_error(source, result.log);
+  return std::move(result.binary);
+}
+
+Compilation Nvrtc::compile_unit(const Unit& unit) const {
+  std::vector<const char*> names;
+  std::vector<const char*> headers;
+  for (const auto& [name, text] : unit.headers) {
+    names.push_back(name.c_str());
+    headers.push_back(text.c_str());
+  }
   void* program = nullptr;
-  api_->check(api_->create(&program, source.text.c_str(), (source.name + ".cu").c_str(), 0, nullptr,
-                           nullptr));
+  api_->check(api_->create(&program, unit.text.c_str(), unit.name.c_str(),
+                           static_cast<int>(headers.size()), headers.data(), names.data()));
   const std::unique_ptr<void*, int (*)(void**)> owner(&program, api_->destroy);
 
+  constexpr int invalid_option = 5;
   constexpr int compilation_error = 6;
-  const std::array flags{target_flag_.c_str()};
-  const int result = api_->compile(program, flags.size(), flags.data());
-  if (result == compilation_error) {
-    const std::string log = api_->fetch(program, api_->log_size, api_->log);
-    throw compile_error(source, std::string_view(log).substr(0, log.find('\0')));
-  }
-  api_->check(result);
-  return gives_ptx_ ? api_->fetch(program, api_->ptx_size, api_->ptx)
-                    : api_->fetch(program, api_->cubin_size, api_->cubin);
+  std::vector<const char*> flags{target_flag_.c_str()};
+  for (const std::string& flag : unit.flags) flags.push_back(flag.c_str());
+  const int status = api_->compile(program, static_cast<int>(flags.size()), flags.data());
+  Compilation result{.log = api_->fetch_text(program, api_->log_size, api_->log)};
+  if (status == invalid_option || status == compilation_error) return result;
+  api_->check(status);
+  result.ptx = api_->fetch_text(program, api_->ptx_size, api_->ptx);
+  result.binary = gives_ptx_ ? result.ptx : api_->fetch(program, api_->cubin_size, api_->cubin);
+  return result;
 }
 
 }  // namespace isotach::cuda

@@ -1,11 +1,29 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "runtime/compiler.hpp"
 
 namespace isotach::cuda {
+
+/// A translation unit. Its name is the path that includes are relative to.
+struct Unit {
+  std::string name;
+  std::string text;
+  std::vector<std::string> flags{};
+  std::map<std::string, std::string> headers{};  ///< Texts by name, in place of files.
+};
+
+struct Compilation {
+  std::string log{};
+  std::string ptx{};
+  std::string binary{};  ///< A cubin, or the PTX again.
+
+  bool succeeded() const { return !binary.empty(); }
+};
 
 /// NVRTC, compiling for one architecture.
 class Nvrtc final : public Compiler {
@@ -21,6 +39,9 @@ class Nvrtc final : public Compiler {
 
   /// A cubin, or PTX for the driver to finish if the GPU is newer than this NVRTC.
   std::string compile(const Source& source) const override;
+
+  /// The same for a user's code. Bad source or flags give only a log, and do not throw.
+  Compilation compile_unit(const Unit& unit) const;
 
  private:
   struct Api;

@@ -67,7 +67,10 @@ struct Kernel final : Program {
   Owned<Handle> module;
   Handle function = nullptr;
   Dim3 threads;
+  unsigned dynamic_shared_bytes = 0;
   std::vector<bool> is_buffer;  ///< For each parameter.
+  /// For each parameter of a user's kernel, whose values are fixed. Ours get theirs at launch.
+  std::vector<std::vector<std::byte>> values;
 };
 
 }  // namespace isotach::cuda

@@ -51,19 +51,23 @@ void Stream::copy(Slice to, Slice from) {
 void Stream::launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
                     std::span<const Scalar> scalars) {
   const auto& kernel = static_cast<const Kernel&>(program);
-  constexpr std::size_t most_parameters = most_buffers + most_scalar_bytes / 4;
-  std::array<u64, most_parameters> values{};
-  std::array<void*, most_parameters> parameters{};
+  const std::size_t count = kernel.is_buffer.size();
+  words_.resize(count);
+  parameters_.resize(count);
   auto buffer = buffers.begin();
   auto scalar = scalars.begin();
-  for (std::size_t i = 0; i < kernel.is_buffer.size(); ++i) {
-    values[i] = kernel.is_buffer[i] ? address(*buffer++) : (scalar++)->bits;
-    parameters[i] = &values[i];
+  for (std::size_t i = 0; i < count; ++i) {
+    if (kernel.is_buffer[i] || kernel.values.empty()) {
+      words_[i] = kernel.is_buffer[i] ? address(*buffer++) : (scalar++)->bits;
+      parameters_[i] = &words_[i];
+    } else {
+      parameters_[i] = kernel.values[i].data();
+    }
   }
   const Current current(context_);
   check(api().launch(kernel.function, groups.x, groups.y, groups.z, kernel.threads.x,
-                     kernel.threads.y, kernel.threads.z, 0, stream_.get(), parameters.data(),
-                     nullptr),
+                     kernel.threads.y, kernel.threads.z, kernel.dynamic_shared_bytes, stream_.get(),
+                     parameters_.data(), nullptr),
         "launch a kernel");
 }
 

@@ -27,6 +27,9 @@ class Stream final : public Queue {
   Owned<Handle> stream_;
   Owned<Handle> begin_;
   Owned<Handle> end_;
+  // Room for a launch's parameters, kept so that launching does not allocate.
+  std::vector<u64> words_;
+  std::vector<const void*> parameters_;
 };
 
 }  // namespace isotach::cuda

@@ -1,0 +1,106 @@
+#include "backends/cuda/module.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace isotach::cuda {
+namespace {
+
+void load_code(Kernel& kernel, const Module& module) {
+  std::string log(64 * kib, '\0');
+  std::array options{jit_error_log, jit_error_log_bytes};
+  // An option that is a number stands in the place of a pointer.
+  std::array<void*, 2> values{log.data(), std::bit_cast<void*>(log.size() - 1)};
+  const Result result = api().module_load_with(kernel.module.out(), module.code.c_str(),
+                                               options.size(), options.data(), values.data());
+  if (result == Result::invalid_ptx || result == Result::unsupported_ptx_version ||
+      result == Result::invalid_image || result == Result::no_binary_for_gpu) {
+    log.resize(log.find('\0'));
+    throw Error(
+        ErrorKind::compile,
+        fmt::format("the driver refuses {}: {}\n{}", module.name, describe(result), trim(log)),
+        "correct the code, or make it for this GPU with a CUDA no newer than the driver's");
+  }
+  check(result, "load a kernel");
+  check(api().module_function(&kernel.function, kernel.module.get(), module.entry.c_str()),
+        "find a kernel's entry point");
+}
+
+u64 attribute_of(const Kernel& kernel, int attribute) {
+  int value = 0;
+  check(api().function_attribute(&value, attribute, kernel.function), "describe a kernel");
+  return narrow<u64>(value);
+}
+
+void check_threads(const Kernel& kernel, const Module& module) {
+  const u64 threads = u64{module.threads.x} * module.threads.y * module.threads.z;
+  const u64 most = attribute_of(kernel, function_most_threads);
+  if (threads <= most) return;
+  throw Error(ErrorKind::unsupported,
+              fmt::format("cannot launch {}: a group has {} threads, and its launch bounds and its "
+                          "{} registers a thread allow {}",
+                          module.name, threads, attribute_of(kernel, function_registers), most),
+              "use smaller groups, or declare their size with __launch_bounds__");
+}
+
+void reserve_shared_memory(Kernel& kernel, const Module& module, u64 most) {
+  const u64 fixed = attribute_of(kernel, function_shared_bytes);
+  const u64 dynamic = module.dynamic_shared_bytes;
+  if (saturating_add(fixed, dynamic) > most) {
+    throw Error(ErrorKind::unsupported,
+                fmt::format("cannot launch {}: a group needs {} bytes of static and {} of dynamic "
+                            "shared memory, and the device has {}",
+                            module.name, fixed, dynamic, most),
+                "use less shared memory");
+  }
+  kernel.dynamic_shared_bytes = narrow<unsigned>(dynamic);
+  if (dynamic <= attribute_of(kernel, function_most_dynamic_shared_bytes)) return;
+  check(api().set_function_attribute(kernel.function, function_most_dynamic_shared_bytes,
+                                     narrow<int>(dynamic)),
+        "give a kernel more shared memory");
+}
+
+void fill_symbols(const PrimaryContext& context, const Kernel& kernel, const Module& module) {
+  // Loading runs beside other threads' work, so it stays off the device's queue.
+  Owned<Handle> stream(context, api().stream_destroy);
+  for (const Slot& slot : module.slots) {
+    if (slot.kind != Slot::Kind::symbol || slot.contents.empty()) continue;
+    Pointer address = 0;
+    std::size_t bytes = 0;
+    const Result found =
+        api().module_symbol(&address, &bytes, kernel.module.get(), slot.name.c_str());
+    if (found == Result::not_found) continue;  // the assembler saw that nothing reads it
+    check(found, "find a __constant__ variable");
+    ensure(slot.contents.size() <= bytes, "a symbol's contents overrun it");
+    if (stream.get() == nullptr)
+      check(api().stream_create(stream.out(), stream_non_blocking), "create a stream");
+    check(api().write(address, slot.contents.data(), slot.contents.size(), stream.get()),
+          "fill a __constant__ variable");
+    check(api().stream_wait(stream.get()), "fill a __constant__ variable");
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Kernel> load_kernel(const PrimaryContext& context, const Module& module,
+                                    u64 shared_bytes) {
+  const Current current(context);
+  auto kernel = std::make_unique<Kernel>(context);
+  load_code(*kernel, module);
+  check_threads(*kernel, module);
+  reserve_shared_memory(*kernel, module, shared_bytes);
+  fill_symbols(context, *kernel, module);
+  kernel->threads = module.threads;
+  for (const Slot& slot : module.slots) {
+    if (slot.kind == Slot::Kind::symbol) continue;
+    kernel->is_buffer.push_back(slot.kind == Slot::Kind::buffer);
+    kernel->values.push_back(slot.contents);
+  }
+  return kernel;
+}
+
+}  // namespace isotach::cuda

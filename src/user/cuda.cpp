@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "user/cuda_compiler.hpp"
+#include "user/cuda_signature.hpp"
+#include "user/frontend.hpp"
+
+namespace isotach::user {
+namespace {
+
+struct Compiled {
+  PtxSignature ptx;
+  std::string code;
+};
+
+Compiled parsed(cuda::Compilation compilation, const CompileRequest& request) {
+  return {parse_ptx(compilation.ptx, "the PTX of " + request.file.string()),
+          std::move(compilation.binary)};
+}
+
+bool mentions_extern_c(const CudaSources& sources) {
+  return std::ranges::any_of(sources.files, [](const CudaSources::File& file) {
+    return file.text.find("extern \"C\"") != std::string::npos;
+  });
+}
+
+// Only a probe shows the types of an extern "C" kernel, and only compiling shows that a kernel is
+// one. So the first compilation guesses what to probe, and later ones are told.
+Compiled compile_with_types(const CudaCompiler& compiler, const CompileRequest& request) {
+  if (needs_probe(request.entry)) return parsed(compiler.compile(request.entry), request);
+
+  const std::string question = "probe for " + request.entry;
+  const std::optional<std::string> known = compiler.recall(question);
+  const std::string probed =
+      known.value_or(mentions_extern_c(compiler.sources()) ? request.entry : "");
+  std::optional<cuda::Compilation> first;
+  if (!probed.empty()) first = compiler.try_probe(probed);
+  const bool has_probe = first.has_value();
+  Compiled compiled = parsed(first ? *std::move(first) : compiler.compile(""), request);
+
+  const std::string name = choose_entry(compiled.ptx, request).name;
+  if (name.starts_with("_Z") || name == probed) {
+    if (!known) compiler.remember(question, has_probe ? probed : "");
+    return compiled;
+  }
+  if (known && known->empty()) return compiled;
+  // This fails for one in a namespace, which its symbol does not tell. The PTX must then do.
+  std::optional<cuda::Compilation> second = compiler.try_probe(name);
+  compiler.remember(question, second ? name : "");
+  return second ? parsed(*std::move(second), request) : compiled;
+}
+
+}  // namespace
+
+CompiledKernel compile_cuda(const CompileRequest& request, const Target& target,
+                            const CompileCache& cache) {
+  if (request.file.extension() == ".ptx") {
+    std::string text = read_source(request.file);
+    CompiledKernel kernel = describe_kernel(parse_ptx(text, request.file.string()), request);
+    kernel.module.code = std::move(text);  // for the driver to compile
+    kernel.files = {request.file};
+    return kernel;
+  }
+  const CudaCompiler compiler(request, target, cache);
+  Compiled compiled = compile_with_types(compiler, request);
+  CompiledKernel kernel = describe_kernel(compiled.ptx, request);
+  kernel.module.code = std::move(compiled.code);
+  for (const CudaSources::File& file : compiler.sources().files) kernel.files.push_back(file.path);
+  kernel.files.front() = request.file;
+  return kernel;
+}
+
+}  // namespace isotach::user

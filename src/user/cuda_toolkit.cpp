@@ -1,0 +1,124 @@
+#include "user/cuda_toolkit.hpp"
+
+#include <fmt/format.h>
+
+#include "base/files.hpp"
+#include "base/library.hpp"
+#include "base/process.hpp"
+#include "base/system.hpp"
+#include "base/text.hpp"
+
+namespace isotach::user {
+namespace fs = std::filesystem;
+namespace {
+
+std::vector<fs::path> toolkit_roots() {
+  std::vector<fs::path> roots = cuda_toolkit_folders();
+  for (fs::path& root : roots) root = root.parent_path();
+  return roots;
+}
+
+std::optional<fs::path> find_nvcc() {
+  std::vector<fs::path> candidates;
+  if (const auto named = environment("ISOTACH_NVCC")) {
+    candidates.emplace_back(*named);
+  } else {
+    const std::string path = environment("PATH").value_or("");
+    for (const std::string_view folder : split(path, ':')) {
+      if (!folder.empty()) candidates.push_back(fs::path(folder) / "nvcc");
+    }
+    for (const fs::path& root : toolkit_roots()) candidates.push_back(root / "bin" / "nvcc");
+  }
+  for (const fs::path& candidate : candidates) {
+    std::error_code error;
+    // It looks for the rest of itself beside the name that it was started by.
+    if (fs::is_regular_file(candidate, error)) return fs::canonical(candidate, error);
+  }
+  return std::nullopt;
+}
+
+std::vector<fs::path> find_headers(const std::optional<fs::path>& nvcc) {
+  std::vector<fs::path> roots = toolkit_roots();
+  if (nvcc) roots.insert(roots.begin(), nvcc->parent_path().parent_path());
+  for (const fs::path& root : roots) {
+    for (const char* folder :
+         {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"}) {
+      std::error_code error;
+      // Debian's are in /usr/include, where NVRTC would also find the host's headers.
+      if (!fs::exists(root / folder / "cuda_fp16.h", error) ||
+          fs::exists(root / folder / "stdio.h", error)) {
+        continue;
+      }
+      return {root / folder, root / folder / "cccl"};
+    }
+  }
+  return {};
+}
+
+std::string stamp(const fs::path& file) {
+  std::error_code ignored;
+  return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, ignored),
+                     fs::last_write_time(file, ignored).time_since_epoch().count());
+}
+
+void replace_all(std::string& text, const std::string& from, const std::string& to) {
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+}  // namespace
+
+CudaToolkit::CudaToolkit() : nvcc(find_nvcc()), header_folders(find_headers(nvcc)) {}
+
+std::string CudaToolkit::identity() const {
+  std::string lines = nvcc ? stamp(*nvcc) : "";
+  if (!header_folders.empty()) lines += stamp(header_folders.front() / "cuda_fp16.h");
+  for (const char* variable : {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"})
+    lines += environment(variable).value_or("") + '\n';
+  return lines;
+}
+
+cuda::Compilation CudaToolkit::compile(const std::string& text, const CudaOptions& options,
+                                       int architecture) const {
+  if (!nvcc) internal_error("there is no nvcc to run");
+  const TemporaryFolder scratch;
+  const fs::path unit = scratch.path() / "isotach-unit";
+  OutputFile source(unit.string() + ".cu");
+  source.write(text);
+  source.commit();
+
+  // --keep leaves the PTX, so that one run gives both.
+  Command command{.program = *nvcc,
+                  .arguments = {"--cubin", fmt::format("--gpu-architecture=sm_{}", architecture),
+                                "--keep", "--keep-dir", scratch.path().string(), "-o",
+                                unit.string() + ".bin", unit.string() + ".cu"},
+                  .environment = {{"LC_ALL", "C"}, {"TMPDIR", scratch.path().string()}}};
+  command.arguments.insert(command.arguments.end(), options.nvcc_flags.begin(),
+                           options.nvcc_flags.end());
+  // nvcc splits its arguments at commas and hands them to a shell, so it is not shown the user's
+  // paths, only links to them.
+  const auto link = [&](std::size_t i) { return scratch.path() / fmt::format("folder-{}-", i); };
+  for (std::size_t i = 0; i < options.folders.size(); ++i) {
+    std::error_code error;
+    fs::create_directory_symlink(options.folders[i], link(i), error);
+    if (error) {
+      throw Error(ErrorKind::file,
+                  fmt::format("cannot make the link '{}': {}", link(i).string(), error.message()),
+                  "set TMPDIR to a folder that can hold links");
+    }
+    command.arguments.push_back("-I" + link(i).string());
+  }
+
+  const Finished finished = run_process(command);
+  cuda::Compilation result{.log = finished.output + finished.errors};
+  for (std::size_t i = 0; i < options.folders.size(); ++i)
+    replace_all(result.log, link(i).string(), options.folders[i].string());
+  if (finished.exit_code != 0) return result;
+  result.ptx = read_file(unit.string() + ".ptx");
+  result.binary = read_file(unit.string() + ".bin");
+  return result;
+}
+
+}  // namespace isotach::user
