@@ -45,6 +45,7 @@ struct Api {
   ISOTACH_LOAD(ComputePassEncoderRelease);
   ISOTACH_LOAD(ComputePassEncoderSetBindGroup);
   ISOTACH_LOAD(ComputePassEncoderSetPipeline);
+  ISOTACH_LOAD(ComputePassEncoderSetPushConstants);
   ISOTACH_LOAD(ComputePipelineRelease);
   ISOTACH_LOAD(CreateInstance);
   ISOTACH_LOAD(DeviceCreateBindGroup);

@@ -1,20 +1,32 @@
 #include "backends/webgpu/backend.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include <fmt/format.h>
 
 #include "backends/webgpu/queue.hpp"
+#include "backends/webgpu/user_pipeline.hpp"
 
 namespace isotach::webgpu {
 namespace {
 
 using OwnedDevice = Owned<WGPUDevice, &Api::DeviceRelease>;
 
-// These two are wgpu's own; the standard has no f64, and spells subgroups differently.
+// These are wgpu's own; the standard has no f64, and spells subgroups differently.
 constexpr auto feature_f64 = static_cast<WGPUFeatureName>(WGPUNativeFeature_ShaderF64);
 constexpr auto feature_subgroups = static_cast<WGPUFeatureName>(WGPUNativeFeature_Subgroup);
+
+/// A device is opened with all of these that its adapter has, since a user's kernel may need any.
+constexpr std::array wanted_features{
+    WGPUFeatureName_TimestampQuery,
+    WGPUFeatureName_ShaderF16,
+    feature_f64,
+    feature_subgroups,
+    static_cast<WGPUFeatureName>(WGPUNativeFeature_SubgroupBarrier),
+    static_cast<WGPUFeatureName>(WGPUNativeFeature_ShaderInt64),
+    static_cast<WGPUFeatureName>(WGPUNativeFeature_PushConstants)};
 
 /// What an adapter says of itself.
 struct Physical {
@@ -22,6 +34,7 @@ struct Physical {
   DeviceInfo info;
   Target target;
   WGPULimits limits{};
+  WGPUNativeLimits native_limits{};
   bool has_timestamps = false;
 };
 
@@ -37,9 +50,12 @@ Physical describe(WGPUAdapter handle) {
     return wgpu().AdapterHasFeature(handle, feature) != 0;
   };
   WGPUAdapterInfo about{};
-  WGPULimits limits{};
+  WGPUNativeLimits native_limits{
+      .chain = {.sType = static_cast<WGPUSType>(WGPUSType_NativeLimits)}};
+  WGPULimits limits{.nextInChain = &native_limits.chain};
   wgpu().AdapterGetInfo(handle, &about);
   wgpu().AdapterGetLimits(handle, &limits);
+  limits.nextInChain = nullptr;
   const bool software = about.adapterType == WGPUAdapterType_CPU;
   const std::uint32_t groups = limits.maxComputeWorkgroupsPerDimension;
   Physical physical{
@@ -64,6 +80,7 @@ Physical describe(WGPUAdapter handle) {
                  .vendor = vendor_of(about.vendorID),
                  .software = software},
       .limits = limits,
+      .native_limits = native_limits,
       .has_timestamps = has(WGPUFeatureName_TimestampQuery)};
   wgpu().AdapterInfoFreeMembers(about);
   return physical;
@@ -90,9 +107,12 @@ void identify(std::span<Physical> physicals, std::span<const Adapter> natives) {
 
 OwnedDevice request_device(const Physical& physical) {
   std::vector<WGPUFeatureName> features;
-  if (physical.has_timestamps) features.push_back(WGPUFeatureName_TimestampQuery);
-  if (physical.target.features.f64) features.push_back(feature_f64);
-  if (physical.target.features.subgroups) features.push_back(feature_subgroups);
+  for (const WGPUFeatureName feature : wanted_features) {
+    if (wgpu().AdapterHasFeature(physical.handle, feature) != 0) features.push_back(feature);
+  }
+  WGPUNativeLimits native_limits = physical.native_limits;
+  WGPULimits limits = physical.limits;
+  limits.nextInChain = &native_limits.chain;
 
   const auto on_lost = [](const WGPUDevice* device, WGPUDeviceLostReason, WGPUStringView message,
                           void*, void*) {
@@ -101,7 +121,7 @@ OwnedDevice request_device(const Physical& physical) {
   const WGPUDeviceDescriptor descriptor{
       .requiredFeatureCount = features.size(),
       .requiredFeatures = features.data(),
-      .requiredLimits = &physical.limits,
+      .requiredLimits = &limits,
       .deviceLostCallbackInfo = {.mode = WGPUCallbackMode_AllowSpontaneous, .callback = on_lost},
       .uncapturedErrorCallbackInfo = {.callback = record_error}};
 
@@ -125,8 +145,10 @@ class WebGpuDriver final : public Driver {
  public:
   explicit WebGpuDriver(const Physical& physical)
       : target_(physical.target),
+        module_limits_{.bind_groups = physical.limits.maxBindGroups,
+                       .uniform_bytes = physical.limits.maxUniformBufferBindingSize,
+                       .push_bytes = physical.native_limits.maxPushConstantSize},
         device_(request_device(physical)),
-        groups_(device_.get()),
         queue_(device_.get(), groups_, physical.has_timestamps) {}
 
   Target target() const override { return target_; }
@@ -140,10 +162,17 @@ class WebGpuDriver final : public Driver {
     return std::make_unique<Pipeline>(device_.get(), source);
   }
 
+  std::unique_ptr<Program> load_module(const Module& module,
+                                       const CompileCache& /*cache*/) override {
+    check_module(module, module_limits_);
+    return std::make_unique<UserPipeline>(device_.get(), module, groups_);
+  }
+
   Queue& queue() override { return queue_; }
 
  private:
   Target target_;
+  ModuleLimits module_limits_;
   OwnedDevice device_;
   BindGroups groups_;
   PassQueue queue_;

@@ -3,35 +3,27 @@
 #include <array>
 #include <map>
 #include <span>
+#include <vector>
 
 #include "backends/webgpu/pipeline.hpp"
 
 namespace isotach::webgpu {
 
-struct Range {
-  WGPUBuffer buffer = nullptr;
-  u64 offset = 0;
-  u64 bytes = 0;
-
-  friend auto operator<=>(const Range&, const Range&) = default;
-};
-
 /// Bind groups, kept for the next launch on the same buffers: one costs several launches to make.
 class BindGroups {
  public:
-  explicit BindGroups(WGPUDevice device) : device_(device) {}
-
-  /// `ranges` go to bindings 0, 1, and so on.
-  WGPUBindGroup get(const Pipeline& pipeline, std::span<const Range> ranges);
+  /// What `pipeline.bind(ranges)` gives. It is valid until the next call.
+  std::span<const OwnedBindGroup> get(const Pipeline& pipeline, std::span<const Range> ranges);
 
   /// Drops the groups that hold `buffer`, which would keep its memory from being freed.
   void forget(WGPUBuffer buffer);
+  /// Drops the groups of `pipeline`, whose address the next one may be given.
+  void forget(const Pipeline& pipeline);
 
  private:
   using Key = std::pair<const Pipeline*, std::array<Range, most_buffers + 1>>;
 
-  WGPUDevice device_;
-  std::map<Key, Owned<WGPUBindGroup, &Api::BindGroupRelease>> groups_;
+  std::map<Key, std::vector<OwnedBindGroup>> groups_;
 };
 
 /// Throws if the buffer cannot be made.

@@ -174,21 +174,20 @@ void PassQueue::launch(const Program& program, Dim3 groups, std::span<const Slic
   std::array<Range, most_buffers + 1> ranges{};
   std::size_t count = 0;
   for (const Slice& slice : buffers) {
-    const Range range{buffer_of(*slice.allocation), slice.offset, slice.bytes};
+    // An odd number of f16s ends within a word, and every allocation has the rest of it.
+    const Range range{buffer_of(*slice.allocation), slice.offset, round_up(slice.bytes, word)};
     const bool clashes = pipeline.accesses()[count] == Access::read && is_written(slice.allocation);
     ranges[count] = clashes ? snapshot(count, range) : range;
     ++count;
   }
   if (pipeline.has_scalars()) ranges[count++] = {uniforms_.get(), 0, most_scalar_bytes};
-  WGPUBindGroup group = groups_.get(pipeline, std::span(ranges).first(count));
+  const std::span<const OwnedBindGroup> bound =
+      groups_.get(pipeline, std::span(ranges).first(count));
 
   const auto block_at = narrow<std::uint32_t>(launches_++ * binding_alignment);
   pack_scalars(scalars, std::span(scalar_blocks_).subspan(block_at).first<most_scalar_bytes>());
   if (!pass_) begin_pass();
-  wgpu().ComputePassEncoderSetPipeline(pass_.get(), pipeline.handle());
-  wgpu().ComputePassEncoderSetBindGroup(pass_.get(), 0, group, pipeline.has_scalars() ? 1 : 0,
-                                        &block_at);
-  wgpu().ComputePassEncoderDispatchWorkgroups(pass_.get(), groups.x, groups.y, groups.z);
+  pipeline.dispatch(pass_.get(), bound, block_at, groups);
 }
 
 Timestamps PassQueue::time(const std::function<void()>& enqueue) {
