@@ -1,13 +1,27 @@
 // Built in place of the rest of this folder when its headers are missing.
 
 #include "backends/vulkan/backend.hpp"
+#include "backends/vulkan/tools.hpp"
 
 namespace isotach::vulkan {
+namespace {
 
-std::vector<Adapter> adapters() {
+[[noreturn]] void refuse() {
   throw Error(ErrorKind::device, "this build has no Vulkan back end",
               "install the Vulkan and shaderc headers (libvulkan-dev and libshaderc-dev on Debian) "
               "or micromamba, and build again");
+}
+
+}  // namespace
+
+std::vector<Adapter> adapters() { refuse(); }
+std::string glsl_compiler_identity() { refuse(); }
+GlslResult preprocess_glsl(const GlslJob& /*job*/) { refuse(); }
+GlslResult compile_glsl(const GlslJob& /*job*/) { refuse(); }
+
+std::optional<std::string> check_spirv(std::span<const std::uint32_t> /*words*/,
+                                       BlockLayout /*layout*/) {
+  refuse();
 }
 
 }  // namespace isotach::vulkan

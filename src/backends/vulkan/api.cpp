@@ -9,7 +9,7 @@ namespace isotach::vulkan {
 VkInstance Api::create_instance() const {
   const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
                                       .pEngineName = "isotach",
-                                      .apiVersion = VK_API_VERSION_1_2};
+                                      .apiVersion = newest_version};
   const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                   .pApplicationInfo = &application};
   VkInstance created = VK_NULL_HANDLE;

@@ -9,6 +9,8 @@
 
 namespace isotach::vulkan {
 
+inline constexpr std::uint32_t newest_version = VK_API_VERSION_1_3;
+
 /// The process's one Vulkan instance, and the functions that isotach calls.
 struct Api {
   Library loader{{.files = {library_file("vulkan", "1")},
@@ -54,11 +56,13 @@ struct Api {
   ISOTACH_LOAD(DestroyQueryPool);
   ISOTACH_LOAD(DestroyShaderModule);
   ISOTACH_LOAD(EndCommandBuffer);
+  ISOTACH_LOAD(EnumerateDeviceExtensionProperties);
   ISOTACH_LOAD(EnumeratePhysicalDevices);
   ISOTACH_LOAD(FreeMemory);
   ISOTACH_LOAD(GetBufferMemoryRequirements);
   ISOTACH_LOAD(GetDeviceQueue);
   ISOTACH_LOAD(GetPhysicalDeviceFeatures);
+  ISOTACH_LOAD(GetPhysicalDeviceFeatures2);
   ISOTACH_LOAD(GetPhysicalDeviceMemoryProperties);
   ISOTACH_LOAD(GetPhysicalDeviceProperties);
   ISOTACH_LOAD(GetPhysicalDeviceProperties2);

@@ -4,15 +4,28 @@
 
 #include "backends/vulkan/pipeline.hpp"
 #include "backends/vulkan/queue.hpp"
+#include "backends/vulkan/requirements.hpp"
 #include "backends/vulkan/shaderc.hpp"
 
 namespace isotach::vulkan {
 namespace {
 
+/// Our own kernels take their buffers in set 0, and their scalars as push constants.
+Module module_of(const Source& source, std::string spirv) {
+  Module module{.name = source.name,
+                .dialect = source.dialect,
+                .code = std::move(spirv),
+                .entry = source.entry};
+  const std::size_t buffers = source.buffer_accesses().size();
+  for (std::uint32_t i = 0; i < buffers; ++i) module.slots.push_back({.binding = i});
+  module.slots.push_back(
+      {.kind = Slot::Kind::push, .contents = std::vector<std::byte>(source.scalar_bytes())});
+  return module;
+}
+
 class VulkanDriver final : public Driver {
  public:
-  VulkanDriver(Physical physical, std::shared_ptr<const Shaderc> compiler)
-      : compiler_(std::move(compiler)), gpu_(std::move(physical)), queue_(gpu_) {}
+  explicit VulkanDriver(Physical physical) : gpu_(std::move(physical)), queue_(gpu_) {}
 
   Target target() const override { return gpu_.physical().target; }
 
@@ -21,13 +34,18 @@ class VulkanDriver final : public Driver {
   }
 
   std::unique_ptr<Program> load(const Source& source, const CompileCache& cache) override {
-    return std::make_unique<Pipeline>(gpu_, source, cache.compile(*compiler_, source), cache);
+    return std::make_unique<Pipeline>(
+        gpu_, module_of(source, cache.compile(Shaderc::instance(), source)), cache);
+  }
+
+  std::unique_ptr<Program> load_module(const Module& module, const CompileCache& cache) override {
+    check_requirements(gpu_, module);
+    return std::make_unique<Pipeline>(gpu_, module, cache);
   }
 
   Queue& queue() override { return queue_; }
 
  private:
-  std::shared_ptr<const Shaderc> compiler_;
   Gpu gpu_;
   BatchQueue queue_;
 };
@@ -44,16 +62,12 @@ std::vector<Adapter> adapters() {
   handles.resize(count);
 
   std::vector<Adapter> found;
-  std::shared_ptr<const Shaderc> compiler;
   for (VkPhysicalDevice handle : handles) {
     std::optional<Physical> physical = describe(handle);
     if (!physical) continue;
-    if (!compiler) compiler = std::make_shared<const Shaderc>();
-    physical->info.compiler = compiler->version();
+    physical->info.compiler = Shaderc::instance().version();
     found.push_back({physical->info,
-                     [described = *physical, compiler] {
-                       return std::make_unique<VulkanDriver>(described, compiler);
-                     },
+                     [described = *physical] { return std::make_unique<VulkanDriver>(described); },
                      physical->target.limits.buffer_bytes});
   }
   if (found.empty())

@@ -1,5 +1,6 @@
 #include "backends/vulkan/batch.hpp"
 
+#include <array>
 #include <utility>
 
 namespace isotach::vulkan {
@@ -10,8 +11,10 @@ constexpr VkPipelineStageFlags work_stages =
 constexpr VkAccessFlags writes = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
 constexpr VkAccessFlags reads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
 
-constexpr VkDescriptorPoolSize descriptors{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                           Batch::most_commands* most_buffers};
+constexpr std::uint32_t most_descriptors = Batch::most_sets * most_buffers;
+constexpr std::array descriptors{
+    VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, most_descriptors},
+    VkDescriptorPoolSize{VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, most_descriptors}};
 
 /// Makes all earlier work finish, and its writes visible, before `access` in `stages`.
 void barrier(VkCommandBuffer commands, VkPipelineStageFlags stages, VkAccessFlags access) {
@@ -31,9 +34,9 @@ Batch::Batch(const Gpu& gpu)
       descriptor_pool_(
           gpu, vk().CreateDescriptorPool,
           VkDescriptorPoolCreateInfo{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
-                                     .maxSets = most_commands,
-                                     .poolSizeCount = 1,
-                                     .pPoolSizes = &descriptors},
+                                     .maxSets = most_sets,
+                                     .poolSizeCount = descriptors.size(),
+                                     .pPoolSizes = descriptors.data()},
           vk().DestroyDescriptorPool),
       fence_(gpu, vk().CreateFence, VkFenceCreateInfo{.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO},
              vk().DestroyFence),
@@ -68,6 +71,7 @@ VkDescriptorSet Batch::descriptor_set(const VkDescriptorSetLayout& layout) {
                                          .pSetLayouts = &layout};
   VkDescriptorSet set = VK_NULL_HANDLE;
   check(vk().AllocateDescriptorSets(gpu_.device(), &info, &set), "allocate descriptors");
+  ++sets_;
   return set;
 }
 
@@ -75,6 +79,7 @@ u64 Batch::stage(u64 bytes) { return std::exchange(staged_bytes_, staged_bytes_ 
 
 void Batch::submit(VkQueue queue) {
   commands_ = 0;
+  sets_ = 0;
   if (std::exchange(staged_bytes_, 0) != 0) {
     barrier(command_buffer_, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
   }

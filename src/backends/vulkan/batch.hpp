@@ -12,6 +12,7 @@ namespace isotach::vulkan {
 class Batch : Pinned {
  public:
   static constexpr std::uint32_t most_commands = 512;
+  static constexpr std::uint32_t most_sets = 512;
   static constexpr u64 staging_bytes = 8 * mib;
 
   explicit Batch(const Gpu& gpu);
@@ -25,8 +26,9 @@ class Batch : Pinned {
   const Memory& staging() const { return staging_; }
 
   bool is_recording() const { return commands_ != 0; }
-  bool has_room(u64 bytes_to_stage) const {
-    return commands_ < most_commands && staged_bytes_ + bytes_to_stage <= staging_bytes;
+  bool has_room(u64 bytes_to_stage, std::size_t sets) const {
+    return commands_ < most_commands && sets_ + sets <= most_sets &&
+           staged_bytes_ + bytes_to_stage <= staging_bytes;
   }
 
   void submit(VkQueue queue);
@@ -41,6 +43,7 @@ class Batch : Pinned {
   Memory staging_;
   VkCommandBuffer command_buffer_ = VK_NULL_HANDLE;
   std::uint32_t commands_ = 0;
+  std::size_t sets_ = 0;
   u64 staged_bytes_ = 0;
   bool in_flight_ = false;
 };

@@ -83,6 +83,8 @@ std::optional<Physical> describe(VkPhysicalDevice handle) {
 
   Physical physical{.handle = handle,
                     .target = target_of(handle, properties),
+                    .version = std::min(properties.core.apiVersion, newest_version),
+                    .limits = properties.core.limits,
                     .queue_family = narrow<std::uint32_t>(family - families.begin()),
                     .tick_seconds = family->timestampValidBits == 0
                                         ? 0
@@ -100,18 +102,20 @@ std::optional<Physical> describe(VkPhysicalDevice handle) {
   return physical;
 }
 
-Gpu::Gpu(Physical physical) : physical_(std::move(physical)) {
+Gpu::Gpu(Physical physical)
+    : physical_(std::move(physical)), features_(physical_.handle, physical_.version) {
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = physical_.queue_family,
                                       .queueCount = 1,
                                       .pQueuePriorities = &priority};
-  const VkPhysicalDeviceFeatures features{.shaderFloat64 =
-                                              physical_.target.features.f64 ? VK_TRUE : VK_FALSE};
-  const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                .queueCreateInfoCount = 1,
-                                .pQueueCreateInfos = &queue,
-                                .pEnabledFeatures = &features};
+  const VkDeviceCreateInfo info{
+      .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+      .pNext = features_.chain(),
+      .queueCreateInfoCount = 1,
+      .pQueueCreateInfos = &queue,
+      .enabledExtensionCount = narrow<std::uint32_t>(features_.extensions().size()),
+      .ppEnabledExtensionNames = features_.extensions().data()};
   check(vk().CreateDevice(physical_.handle, &info, nullptr, &device_), "open the device");
 }
 

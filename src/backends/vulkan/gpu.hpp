@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "backends/vulkan/api.hpp"
+#include "backends/vulkan/features.hpp"
 #include "runtime/driver.hpp"
 
 namespace isotach::vulkan {
@@ -14,6 +14,8 @@ struct Physical {
   VkPhysicalDevice handle = VK_NULL_HANDLE;
   DeviceInfo info;
   Target target;
+  std::uint32_t version = 0;  ///< The newest Vulkan that we may use on it.
+  VkPhysicalDeviceLimits limits{};
   VkPhysicalDeviceMemoryProperties memory{};
   std::uint32_t queue_family = 0;
   double tick_seconds = 0;  ///< 0 if the queue has no timestamps.
@@ -31,9 +33,11 @@ class Gpu : Pinned {
 
   VkDevice device() const { return device_; }
   const Physical& physical() const { return physical_; }
+  const EnabledFeatures& features() const { return features_; }
 
  private:
   Physical physical_;
+  EnabledFeatures features_;
   VkDevice device_ = VK_NULL_HANDLE;
 };
 

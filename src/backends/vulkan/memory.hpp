@@ -10,12 +10,12 @@ namespace isotach::vulkan {
 /// A buffer with memory of its own.
 class Memory final : public Allocation {
  public:
-  enum class Place : std::uint8_t { device, host };
+  enum class Place : std::uint8_t { device, host, uniform };
 
   Memory(const Gpu& gpu, u64 bytes, Place place);
 
   VkBuffer buffer() const { return buffer_.get(); }
-  /// The contents of a host buffer, always mapped and coherent.
+  /// The contents of a host or uniform buffer, always mapped and coherent.
   std::byte* mapped() const { return static_cast<std::byte*>(mapped_); }
 
  private:
@@ -23,5 +23,9 @@ class Memory final : public Allocation {
   Owned<VkBuffer> buffer_;
   void* mapped_ = nullptr;
 };
+
+inline VkBuffer buffer_of(const Allocation& allocation) {
+  return static_cast<const Memory&>(allocation).buffer();
+}
 
 }  // namespace isotach::vulkan

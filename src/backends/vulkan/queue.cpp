@@ -6,13 +6,6 @@
 #include "backends/vulkan/pipeline.hpp"
 
 namespace isotach::vulkan {
-namespace {
-
-VkBuffer buffer_of(const Allocation& allocation) {
-  return static_cast<const Memory&>(allocation).buffer();
-}
-
-}  // namespace
 
 BatchQueue::BatchQueue(const Gpu& gpu)
     : gpu_(gpu),
@@ -25,8 +18,8 @@ BatchQueue::BatchQueue(const Gpu& gpu)
   vk().GetDeviceQueue(gpu.device(), gpu.physical().queue_family, 0, &queue_);
 }
 
-Batch& BatchQueue::open_batch(u64 bytes_to_stage) {
-  if (!batches_[current_].has_room(bytes_to_stage)) flush();
+Batch& BatchQueue::open_batch(u64 bytes_to_stage, std::size_t sets) {
+  if (!batches_[current_].has_room(bytes_to_stage, sets)) flush();
   return batches_[current_];
 }
 
@@ -69,31 +62,9 @@ void BatchQueue::copy(Slice to, Slice from) {
 void BatchQueue::launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
                         std::span<const Scalar> scalars) {
   const auto& pipeline = static_cast<const Pipeline&>(program);
-  Batch& batch = open_batch();
+  Batch& batch = open_batch(0, pipeline.set_count());
   VkCommandBuffer commands = batch.next_command();
-  vk().CmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle());
-
-  if (!buffers.empty()) {
-    std::array<VkDescriptorBufferInfo, most_buffers> ranges{};
-    std::ranges::transform(buffers, ranges.begin(), [](const Slice& slice) {
-      return VkDescriptorBufferInfo{buffer_of(*slice.allocation), slice.offset, slice.bytes};
-    });
-    // A count beyond one binding's runs on into the following ones.
-    const VkWriteDescriptorSet update{.sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                      .dstSet = batch.descriptor_set(pipeline.set_layout()),
-                                      .descriptorCount = narrow<std::uint32_t>(buffers.size()),
-                                      .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                      .pBufferInfo = ranges.data()};
-    vk().UpdateDescriptorSets(gpu_.device(), 1, &update, 0, nullptr);
-    vk().CmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout(), 0, 1,
-                               &update.dstSet, 0, nullptr);
-  }
-  if (!scalars.empty()) {
-    std::array<std::byte, most_scalar_bytes> block{};
-    const std::uint32_t size = pack_scalars(scalars, block);
-    vk().CmdPushConstants(commands, pipeline.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0, size,
-                          block.data());
-  }
+  pipeline.bind(batch, commands, buffers, scalars);
   vk().CmdDispatch(commands, groups.x, groups.y, groups.z);
 }
 

@@ -24,7 +24,7 @@ class BatchQueue final : public Queue {
 
  private:
   /// A batch with room for one more command.
-  Batch& open_batch(u64 bytes_to_stage = 0);
+  Batch& open_batch(u64 bytes_to_stage = 0, std::size_t sets = 0);
 
   const Gpu& gpu_;
   VkQueue queue_ = VK_NULL_HANDLE;

@@ -1,0 +1,152 @@
+#include "backends/vulkan/features.hpp"
+
+#include <algorithm>
+
+namespace isotach::vulkan {
+namespace {
+
+bool has_extension(VkPhysicalDevice device, std::string_view name) {
+  std::uint32_t count = 0;
+  check(vk().EnumerateDeviceExtensionProperties(device, nullptr, &count, nullptr),
+        "list its extensions");
+  std::vector<VkExtensionProperties> extensions(count);
+  check(vk().EnumerateDeviceExtensionProperties(device, nullptr, &count, extensions.data()),
+        "list its extensions");
+  return std::ranges::any_of(
+      extensions, [&](const VkExtensionProperties& found) { return found.extensionName == name; });
+}
+
+}  // namespace
+
+EnabledFeatures::EnabledFeatures(VkPhysicalDevice device, std::uint32_t version) {
+  if (has_extension(device, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
+    extensions_.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  link(version);
+  vk().GetPhysicalDeviceFeatures2(device, &core_);
+  keep_what_kernels_use();
+  link(version);
+
+  if (version >= VK_API_VERSION_1_2) subgroup_.pNext = &floats_;
+  VkPhysicalDeviceProperties2 properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                         .pNext = &subgroup_};
+  vk().GetPhysicalDeviceProperties2(device, &properties);
+}
+
+void EnabledFeatures::link(std::uint32_t version) {
+  core_.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
+  void** end = &core_.pNext;
+  const auto append = [&](auto& features, VkStructureType type) {
+    features.sType = type;
+    *end = &features;
+    end = &features.pNext;
+  };
+  if (version >= VK_API_VERSION_1_2) {
+    append(v11_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES);
+    append(v12_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  }
+  if (version >= VK_API_VERSION_1_3)
+    append(v13_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+  if (!extensions_.empty())
+    append(atomics_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+}
+
+void EnabledFeatures::keep_what_kernels_use() {
+  const VkPhysicalDeviceFeatures core = core_.features;
+  core_.features = {.shaderFloat64 = core.shaderFloat64,
+                    .shaderInt64 = core.shaderInt64,
+                    .shaderInt16 = core.shaderInt16};
+  v11_ = {.storageBuffer16BitAccess = v11_.storageBuffer16BitAccess,
+          .uniformAndStorageBuffer16BitAccess = v11_.uniformAndStorageBuffer16BitAccess,
+          .storagePushConstant16 = v11_.storagePushConstant16,
+          .variablePointersStorageBuffer = v11_.variablePointersStorageBuffer,
+          .variablePointers = v11_.variablePointers};
+  v12_ = {.storageBuffer8BitAccess = v12_.storageBuffer8BitAccess,
+          .uniformAndStorageBuffer8BitAccess = v12_.uniformAndStorageBuffer8BitAccess,
+          .storagePushConstant8 = v12_.storagePushConstant8,
+          .shaderBufferInt64Atomics = v12_.shaderBufferInt64Atomics,
+          .shaderSharedInt64Atomics = v12_.shaderSharedInt64Atomics,
+          .shaderFloat16 = v12_.shaderFloat16,
+          .shaderInt8 = v12_.shaderInt8,
+          .scalarBlockLayout = v12_.scalarBlockLayout,
+          .uniformBufferStandardLayout = v12_.uniformBufferStandardLayout,
+          .shaderSubgroupExtendedTypes = v12_.shaderSubgroupExtendedTypes,
+          // The model without device scope would forbid that scope to every other kernel.
+          .vulkanMemoryModel = v12_.vulkanMemoryModelDeviceScope,
+          .vulkanMemoryModelDeviceScope = v12_.vulkanMemoryModelDeviceScope,
+          .subgroupBroadcastDynamicId = v12_.subgroupBroadcastDynamicId};
+  v13_ = {.shaderZeroInitializeWorkgroupMemory = v13_.shaderZeroInitializeWorkgroupMemory,
+          .shaderIntegerDotProduct = v13_.shaderIntegerDotProduct,
+          .maintenance4 = v13_.maintenance4};
+}
+
+// From the Vulkan specification's appendix "Vulkan Environment for SPIR-V".
+std::vector<Capability> EnabledFeatures::capabilities() const {
+  const auto any = [](auto... features) { return ((features == VK_TRUE) || ...); };
+  const auto subgroups = [&](VkSubgroupFeatureFlags operations) {
+    return (subgroup_.supportedOperations & operations) != 0;
+  };
+  const bool dot_product = any(v13_.shaderIntegerDotProduct);
+  return {
+      {0, "Matrix", true},
+      {1, "Shader", true},
+      {9, "Float16", any(v12_.shaderFloat16)},
+      {10, "Float64", any(core_.features.shaderFloat64)},
+      {11, "Int64", any(core_.features.shaderInt64)},
+      {12, "Int64Atomics", any(v12_.shaderBufferInt64Atomics, v12_.shaderSharedInt64Atomics)},
+      {22, "Int16", any(core_.features.shaderInt16)},
+      {39, "Int8", any(v12_.shaderInt8)},
+      {61, "GroupNonUniform", subgroups(VK_SUBGROUP_FEATURE_BASIC_BIT)},
+      {62, "GroupNonUniformVote", subgroups(VK_SUBGROUP_FEATURE_VOTE_BIT)},
+      {63, "GroupNonUniformArithmetic", subgroups(VK_SUBGROUP_FEATURE_ARITHMETIC_BIT)},
+      {64, "GroupNonUniformBallot", subgroups(VK_SUBGROUP_FEATURE_BALLOT_BIT)},
+      {65, "GroupNonUniformShuffle", subgroups(VK_SUBGROUP_FEATURE_SHUFFLE_BIT)},
+      {66, "GroupNonUniformShuffleRelative", subgroups(VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT)},
+      {67, "GroupNonUniformClustered", subgroups(VK_SUBGROUP_FEATURE_CLUSTERED_BIT)},
+      {68, "GroupNonUniformQuad", subgroups(VK_SUBGROUP_FEATURE_QUAD_BIT)},
+      {4433, "StorageBuffer16BitAccess", any(v11_.storageBuffer16BitAccess)},
+      {4434, "UniformAndStorageBuffer16BitAccess", any(v11_.uniformAndStorageBuffer16BitAccess)},
+      {4435, "StoragePushConstant16", any(v11_.storagePushConstant16)},
+      {4437, "DeviceGroup", true},
+      {4441, "VariablePointersStorageBuffer", any(v11_.variablePointersStorageBuffer)},
+      {4442, "VariablePointers", any(v11_.variablePointers)},
+      {4448, "StorageBuffer8BitAccess", any(v12_.storageBuffer8BitAccess)},
+      {4449, "UniformAndStorageBuffer8BitAccess", any(v12_.uniformAndStorageBuffer8BitAccess)},
+      {4450, "StoragePushConstant8", any(v12_.storagePushConstant8)},
+      {4464, "DenormPreserve",
+       any(floats_.shaderDenormPreserveFloat16, floats_.shaderDenormPreserveFloat32)},
+      {4465, "DenormFlushToZero",
+       any(floats_.shaderDenormFlushToZeroFloat16, floats_.shaderDenormFlushToZeroFloat32)},
+      {4466, "SignedZeroInfNanPreserve",
+       any(floats_.shaderSignedZeroInfNanPreserveFloat16,
+           floats_.shaderSignedZeroInfNanPreserveFloat32)},
+      {4467, "RoundingModeRTE",
+       any(floats_.shaderRoundingModeRTEFloat16, floats_.shaderRoundingModeRTEFloat32)},
+      {4468, "RoundingModeRTZ",
+       any(floats_.shaderRoundingModeRTZFloat16, floats_.shaderRoundingModeRTZFloat32)},
+      {5345, "VulkanMemoryModel", any(v12_.vulkanMemoryModel)},
+      {5346, "VulkanMemoryModelDeviceScope", any(v12_.vulkanMemoryModelDeviceScope)},
+      {6016, "DotProductInputAll", dot_product},
+      {6017, "DotProductInput4x8Bit", dot_product},
+      {6018, "DotProductInput4x8BitPacked", dot_product},
+      {6019, "DotProduct", dot_product},
+      {6033, "AtomicFloat32AddEXT",
+       any(atomics_.shaderBufferFloat32AtomicAdd, atomics_.shaderSharedFloat32AtomicAdd)},
+      {6034, "AtomicFloat64AddEXT",
+       any(atomics_.shaderBufferFloat64AtomicAdd, atomics_.shaderSharedFloat64AtomicAdd)},
+      // Never enabled, and here so that they are refused by name.
+      {4423, "SubgroupBallotKHR"},
+      {4428, "WorkgroupMemoryExplicitLayoutKHR"},
+      {4431, "SubgroupVoteKHR"},
+      {5055, "ShaderClockKHR"},
+      {5116, "BFloat16TypeKHR"},
+      {5301, "ShaderNonUniform"},
+      {5347, "PhysicalStorageBufferAddresses"},
+      {5357, "CooperativeMatrixNV"},
+      {5612, "AtomicFloat32MinMaxEXT"},
+      {6022, "CooperativeMatrixKHR"},
+      {6026, "GroupNonUniformRotateKHR"},
+      {6095, "AtomicFloat16AddEXT"},
+  };
+}
+
+}  // namespace isotach::vulkan
