@@ -55,6 +55,8 @@ CompiledKernel compile_cuda(const CompileRequest& request, const Target& target,
                             const CompileCache& cache) {
   if (request.file.extension() == ".ptx") {
     std::string text = read_source(request.file);
+    // The assembler refuses anything but ASCII, even in a comment.
+    std::ranges::replace_if(text, [](unsigned char c) { return c > 127; }, '?');
     CompiledKernel kernel = describe_kernel(parse_ptx(text, request.file.string()), request);
     kernel.module.code = std::move(text);  // for the driver to compile
     kernel.files = {request.file};

@@ -31,8 +31,11 @@ std::optional<fs::path> find_nvcc() {
   }
   for (const fs::path& candidate : candidates) {
     std::error_code error;
-    // It looks for the rest of itself beside the name that it was started by.
-    if (fs::is_regular_file(candidate, error)) return fs::canonical(candidate, error);
+    if (!fs::is_regular_file(candidate, error)) continue;
+    // nvcc looks for the rest of itself beside the name that it was started by, so links to it are
+    // followed. A link to a wrapper such as ccache needs its name.
+    const fs::path real = fs::canonical(candidate, error);
+    return real.filename() == "nvcc" ? real : fs::absolute(candidate, error);
   }
   return std::nullopt;
 }
