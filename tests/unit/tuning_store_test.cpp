@@ -1,0 +1,304 @@
+#include "runtime/tuning_store.hpp"
+
+#include <fstream>
+#include <set>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "kernels/choose.hpp"
+#include "kernels/tuned_problem.hpp"
+#include "support/errors.hpp"
+#include "support/temporary_cache.hpp"
+
+namespace isotach::kernels {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Target gpu_named(const std::string& name, const std::string& id = "cuda:0") {
+  Target target = portable_target(id.starts_with("cuda") ? Dialect::cuda : Dialect::glsl);
+  target.name = id;
+  target.vendor = Vendor::nvidia;
+  target.device_name = name;
+  target.driver = "driver 1";
+  target.compiler = "compiler 1";
+  return target;
+}
+
+GemmProblem gemm(const GemmShape& shape) { return packed_problem(DType::f32, shape); }
+GemmProblem cube(u64 extent) { return gemm({extent, extent, extent}); }
+
+/// No heuristic asks for resident groups beyond 2, so `resident` marks where a choice came from.
+Config marked(int mark) {
+  return parse_config(
+      "block_m=32,block_n=32,block_k=16,thread_m=4,thread_n=4,k_lanes=1,sum_lanes=4,"
+      "fetch_early=0,fetch_guarded=0,resident=" +
+      std::to_string(mark));
+}
+
+void overwrite(const fs::path& path, const std::string& contents) {
+  std::ofstream(path, std::ios::binary) << contents;
+  forget_tunings();
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+class Tunings : public testing::Test {
+ protected:
+  fs::path tune(const GemmProblem& problem, int mark = 3) const {
+    return store_tuning(gpu, problem, {&tiled_gemm(), marked(mark)}, 0.25);
+  }
+
+  static bool is_tuned(const Target& target, const GemmProblem& problem) {
+    return choose_kernel(target, problem, {}).config == marked(3);
+  }
+
+  /// The entry for 1024 cubed must be passed over, with one warning however often it is asked for.
+  void expect_ignored(const fs::path& file, const std::string& saying) {
+    for (const u64 extent : {1024U, 1028U}) {
+      EXPECT_EQ(choose_kernel(gpu, cube(extent), {}).config,
+                choose_untuned(gpu, cube(extent), {}).config);
+    }
+    EXPECT_THAT(cache.take_warnings(),
+                ElementsAre(AllOf(HasSubstr(file.string()), HasSubstr(saying))));
+  }
+
+  test::TemporaryCache cache;
+  TuningStore store{cache.path()};
+  Target gpu = gpu_named("A GPU");
+};
+
+TEST_F(Tunings, AreSeenByTheNextLookupAndReplaceEachOther) {
+  EXPECT_FALSE(is_tuned(gpu, cube(1024)));
+  const fs::path file = tune(cube(1024));
+  EXPECT_TRUE(is_tuned(gpu, cube(1024)));
+  EXPECT_NE(choose_untuned(gpu, cube(1024), {}).config, marked(3));
+  EXPECT_EQ(tune(cube(1000), 4), file);
+  EXPECT_EQ(choose_kernel(gpu, cube(1024), {}).config, marked(4));
+
+  const std::vector<StoredTuning> all = store.list();
+  ASSERT_EQ(all.size(), 1);
+  EXPECT_THAT(all[0].tuning.problem.shape, ElementsAre(1000, 1000, 1000, 1));
+  EXPECT_EQ(all[0].tuning.seconds, 0.25);
+  EXPECT_THAT(cache.take_warnings(), IsEmpty());
+}
+
+TEST_F(Tunings, ServeOnlyTheirOwnClass) {
+  tune(cube(1024));
+  EXPECT_TRUE(is_tuned(gpu, gemm({728, 1448, 1024})));
+  EXPECT_TRUE(is_tuned(gpu, gemm({.m = 1024, .n = 1024, .k = 1024, .row_major = false})));
+
+  GemmProblem shifted = cube(1024);
+  shifted.b.offset = 1;
+  for (const GemmProblem& other :
+       {gemm({724, 1024, 1024}), gemm({1024, 1452, 1024}), gemm({1024, 1024, 64}), cube(1023),
+        shifted, gemm({1024, 1024, 1024, 2}), gemm({1024, 1024, 1024, 1, true}),
+        gemm({1024, 1024, 1024, 1, false, true}), packed_problem(DType::f64, {1024, 1024, 1024})}) {
+    EXPECT_FALSE(is_tuned(gpu, other));
+  }
+}
+
+TEST_F(Tunings, ServeAColumnMajorProductAsItsTranspose) {
+  tune(gemm({.m = 2048, .n = 256, .k = 64, .transpose_a = true}));
+  EXPECT_TRUE(
+      is_tuned(gpu, gemm({.m = 256, .n = 2048, .k = 64, .transpose_b = true, .row_major = false})));
+}
+
+TEST_F(Tunings, ServeOnlyTheirOwnDeviceDriverAndCompiler) {
+  tune(cube(1024));
+  EXPECT_TRUE(is_tuned(gpu_named("A GPU", "cuda:1"), cube(1024)));
+  EXPECT_FALSE(is_tuned(gpu_named("A GPU", "vulkan:0"), cube(1024)));
+  EXPECT_FALSE(is_tuned(portable_target(Dialect::cuda), cube(1024)));
+  for (const auto member : {&Target::device_name, &Target::driver, &Target::compiler}) {
+    Target other = gpu;
+    other.*member += "0";
+    EXPECT_FALSE(is_tuned(other, cube(1024)));
+  }
+  EXPECT_THAT(cache.take_warnings(), IsEmpty());
+}
+
+TEST_F(Tunings, AreKeptForEachStreamOperation) {
+  const StreamProblem triad{DType::f32, StreamOp::triad, mib};
+  const Config config{{"threads", 32}, {"lanes", 2}};
+  store_tuning(gpu, triad, {&vector_stream(), config}, 1);
+  EXPECT_EQ(choose_kernel(gpu, StreamProblem{DType::f32, StreamOp::triad, mib + 1}, {}).config,
+            config);
+  for (const StreamProblem& other : {StreamProblem{DType::f32, StreamOp::add, mib},
+                                     StreamProblem{DType::f32, StreamOp::triad, 2 * mib},
+                                     StreamProblem{DType::f32, StreamOp::triad, mib, {0, 0, 1}}}) {
+    EXPECT_FALSE(find_tuning(gpu, other).has_value());
+  }
+}
+
+TEST_F(Tunings, TakeTheUsersValuesOnTop) {
+  tune(cube(1024));
+  EXPECT_EQ(choose_kernel(gpu, cube(1024), {"tiled", {{"resident", 1}}}).config, marked(1));
+  EXPECT_TRUE(test::fails_with([&] { choose_kernel(gpu, cube(1024), {"other"}); },
+                               ErrorKind::unsupported, {"no variant 'other'"}));
+}
+
+TEST_F(Tunings, AreReadOnceForAClass) {
+  const fs::path file = tune(cube(1024));
+  EXPECT_TRUE(is_tuned(gpu, cube(1024)));
+  fs::remove(file);
+  EXPECT_TRUE(is_tuned(gpu, cube(1100)));
+  forget_tunings();
+  EXPECT_FALSE(is_tuned(gpu, cube(1100)));
+}
+
+TEST_F(Tunings, CutAtAnyByteArePassedOver) {
+  const fs::path file = tune(cube(1024));
+  const std::string whole = read_file(file);
+  for (std::size_t size = 0; size <= whole.rfind('}'); ++size) {
+    overwrite(file, whole.substr(0, size));
+    expect_ignored(file, "not JSON");
+  }
+  tune(cube(1024));
+  EXPECT_TRUE(is_tuned(gpu, cube(1024)));
+}
+
+TEST_F(Tunings, WithIllegalValuesArePassedOver) {
+  const fs::path file = tune(cube(1024));
+  const std::string whole = read_file(file);
+  struct Damage {
+    std::string from;
+    std::string to;
+    std::string saying;
+  };
+  for (const Damage& damage :
+       std::vector<Damage>{{R"("block_m": 32)", R"("block_m": 0)", "block_m cannot be 0"},
+                           {R"("block_m": 32)", R"("block_m": 4294967328)", "32-bit integer"},
+                           {R"("block_m": 32)", R"("block_m": 32.5)", "32-bit integer"},
+                           {R"("block_m": 32)", R"("block_q": 32)", "no parameter 'block_q'"},
+                           {R"("block_k": 16,)", "", "all its parameters"},
+                           {R"("thread_m": 4)", R"("thread_m": 16)", "do not cover"},
+                           {R"("tiled")", R"("packed")", "no variant 'packed'"},
+                           {R"("source": ")", R"("source": "0)", "not the one that was measured"},
+                           {R"("seconds": 0.25)", R"("seconds": -1)", "seconds"},
+                           {R"("schema": 1)", R"("schema": "1")", "schema"},
+                           {"1024,", "0,", "shape"},
+                           {"1024,", "64,", "shape_class"},
+                           {"A GPU", "Another", "not named for what it holds"},
+                           {whole, "[]", "schema"}}) {
+    SCOPED_TRACE(damage.to);
+    overwrite(file, replaced(whole, damage.from, damage.to));
+    expect_ignored(file, damage.saying);
+  }
+}
+
+TEST_F(Tunings, BeyondTheDevicesLimitsArePassedOver) {
+  const fs::path file = tune(cube(1024));
+  gpu.limits.shared_bytes = 8 * kib;
+  expect_ignored(file, "shared memory");
+}
+
+TEST_F(Tunings, FromANewerSchemaAreLeftAlone) {
+  const fs::path file = tune(cube(1024));
+  const std::string newer = R"({"schema": 2, "anything": []})";
+  overwrite(file, newer);
+  expect_ignored(file, "schema 2");
+
+  EXPECT_NE(tune(cube(1024)), file);
+  EXPECT_TRUE(is_tuned(gpu, cube(1024)));
+  EXPECT_THAT(cache.take_warnings(), IsEmpty());
+  EXPECT_EQ(store.clear(), 1);
+  EXPECT_EQ(read_file(file), newer);
+}
+
+TEST_F(Tunings, NeedAFolderOnlyToBeStored) {
+  overwrite(cache.path() / "tunings", "not a folder");
+  EXPECT_TRUE(test::fails_with([&] { tune(cube(1024)); }, ErrorKind::file, {"ISOTACH_CACHE"}));
+  EXPECT_FALSE(is_tuned(gpu, cube(1024)));
+  EXPECT_THAT(cache.take_warnings(), IsEmpty());
+}
+
+class ShippedTunings : public Tunings {
+ protected:
+  template <class Problem>
+  void ship(const std::string& device, const Problem& problem, std::string variant, Config config) {
+    shipped.push_back({{"cuda", device, "an old driver", "an old compiler"},
+                       tuned_problem(problem).value_or(TunedProblem{}),
+                       std::move(variant),
+                       std::move(config),
+                       "an old kernel"});
+  }
+
+  /// That of the tuning that is found, or -1.
+  int mark_for(const Target& target, const GemmProblem& problem) const {
+    const auto choice = find_tuning(target, problem, shipped);
+    return choice ? choice->config.at("resident") : -1;
+  }
+
+  const Target h100 = gpu_named("NVIDIA H100 80GB HBM3");
+  std::vector<Tuning> shipped;
+};
+
+TEST_F(ShippedTunings, ServeNearbyShapes) {
+  ship(h100.device_name, cube(4096), "tiled", marked(3));
+  for (const u64 extent : {2048U, 4096U, 8192U, 32768U}) EXPECT_EQ(mark_for(h100, cube(extent)), 3);
+  for (const GemmProblem& far :
+       {cube(512), cube(1024), cube(4095), gemm({4096, 64, 4096}), gemm({4096, 4096, 64}),
+        gemm({4096, 4096, 4096, 1, true}), packed_problem(DType::f64, {4096, 4096, 4096})}) {
+    EXPECT_EQ(mark_for(h100, far), -1);
+  }
+  ship(h100.device_name, cube(2048), "tiled", marked(4));
+  EXPECT_EQ(mark_for(h100, cube(2048)), 4);
+  EXPECT_EQ(mark_for(h100, gemm({4096, 4096, 2048})), 3);
+}
+
+TEST_F(ShippedTunings, ServeNearbyStreamSizes) {
+  const auto copy = [](u64 size) { return StreamProblem{DType::f32, StreamOp::copy, size}; };
+  ship(h100.device_name, copy(32 * mib), "vector", {{"threads", 32}, {"lanes", 2}});
+  EXPECT_TRUE(find_tuning(h100, copy(gib), shipped).has_value());
+  EXPECT_FALSE(find_tuning(h100, copy(mib), shipped).has_value());
+}
+
+TEST_F(ShippedTunings, ServeTheFamilyButPreferTheDevice) {
+  ship("NVIDIA H200", cube(4096), "tiled", marked(3));
+  for (const char* kin : {"NVIDIA H100 PCIe", "NVIDIA GH200 480GB", "NVIDIA H800", "GRID H100-80C"})
+    EXPECT_EQ(mark_for(gpu_named(kin), cube(4096)), 3) << kin;
+
+  Target software = gpu_named("NVIDIA H200");
+  software.software = true;
+  Target foreign = gpu_named("Acme H100");
+  foreign.vendor = Vendor::other;
+  for (const Target& other :
+       {software, foreign, gpu_named("NVIDIA A100"), gpu_named("NVIDIA H1000"),
+        gpu_named("NVIDIA H200", "vulkan:0"), portable_target(Dialect::cuda)}) {
+    EXPECT_EQ(mark_for(other, cube(4096)), -1) << other.device_name;
+  }
+
+  ship(h100.device_name, cube(8192), "tiled", marked(4));
+  EXPECT_EQ(mark_for(h100, cube(4096)), 4);
+}
+
+TEST_F(ShippedTunings, YieldToStoredOnesAndMustFitTheDevice) {
+  Config wide = marked(4);
+  wide["block_m"] = wide["block_n"] = 64;
+  ship(gpu.device_name, cube(4096), "tiled", wide);
+  ship(gpu.device_name, cube(8192), "tiled", marked(3));
+  EXPECT_EQ(mark_for(gpu, cube(4096)), 4);
+  gpu.limits.threads_per_group = 128;
+  EXPECT_EQ(mark_for(gpu, cube(4096)), 3);
+  tune(cube(4096), 1);
+  EXPECT_EQ(mark_for(gpu, cube(4096)), 1);
+}
+
+TEST_F(ShippedTunings, AreAllLegalAndDistinct) {
+  std::set<std::string> keys;
+  for (const Tuning& tuning : shipped_tunings()) {
+    const std::string key = tuning_key({tuning.device.backend, tuning.device.name}, tuning.problem);
+    EXPECT_EQ(check_tuning(tuning).value_or(""), "") << key;
+    EXPECT_TRUE(keys.insert(key).second) << key;
+  }
+}
+
+}  // namespace
+}  // namespace isotach::kernels
