@@ -15,6 +15,7 @@ class Search : Pinned {
   ~Search() override;
 
   /// A point of the space that was never asked for or told of; nothing once there is none left.
+  /// (In a space too large to list, nothing means that sampling finds no more.)
   /// Many may be asked for before any is told of, since compiling runs ahead of timing.
   std::optional<Point> ask();
 

@@ -14,7 +14,7 @@ namespace isotach::tuning {
 namespace {
 
 constexpr std::size_t most_parameters = 256;
-constexpr u64 census_steps = 30'000'000;
+constexpr u64 census_steps = 20'000'000;
 constexpr u64 most_listed_places = 8 * mib;
 
 /// The constants, and the first value of each parameter.
@@ -86,17 +86,13 @@ std::vector<Group> make_groups(const std::vector<expr::Parameter>& parameters,
     Group& group = labelled[axes.empty() ? 0 : labels[axes.back()]];
     const auto bound =
         axes.empty() ? 0 : std::ranges::upper_bound(group.axes, axes.back()) - group.axes.begin();
-    group.conditions[narrow<std::size_t>(bound)].push_back(condition);
+    group.conditions[narrow<std::size_t>(bound)].push_back({condition, axes});
   }
 
   std::vector<Group> groups;
   for (auto& [label, group] : labelled) groups.push_back(std::move(group));
-  std::ranges::stable_sort(groups, {}, [&](const Group& group) {
-    u64 product = 1;
-    for (const std::size_t axis : group.axes)
-      product = saturating_multiply(product, parameters[axis].values.size());
-    return product;
-  });
+  std::ranges::stable_sort(
+      groups, {}, [&](const Group& group) { return combinations_of(group.axes, parameters); });
   return groups;
 }
 

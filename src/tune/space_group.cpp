@@ -10,6 +10,11 @@ using Clock = std::chrono::steady_clock;
 constexpr auto longest_effort = std::chrono::seconds(10);
 constexpr u64 steps_per_exception = 32;
 constexpr u64 steps_per_callback = 4;
+constexpr u64 most_remembered_answers = 4 * mib;
+
+// A walk that has covered this little after this long would take some ten billion steps.
+constexpr u64 trial_steps = 1'000'000;
+constexpr double least_trial_progress = 1e-4;
 
 /// Nothing if it divides by zero.
 std::optional<bool> decide(const expr::Expression& condition, const expr::Names& names) {
@@ -27,6 +32,14 @@ bool holds(const expr::Expression& condition, const expr::Names& names) {
   return decide(condition, names).value_or(false);
 }
 
+u64 combinations_of(std::span<const std::size_t> axes,
+                    std::span<const expr::Parameter> parameters) {
+  u64 product = 1;
+  for (const std::size_t axis : axes)
+    product = saturating_multiply(product, parameters[axis].values.size());
+  return product;
+}
+
 Effort::Effort(u64 steps) : steps_(steps), deadline_(Clock::now() + longest_effort) {}
 
 void Effort::spend(u64 steps) {
@@ -36,16 +49,31 @@ void Effort::spend(u64 steps) {
 
 Walk::Walk(const Group& group, std::span<const expr::Parameter> parameters, expr::Names& names,
            Point& point, Effort& effort)
-    : group_(group), parameters_(parameters), names_(names), point_(point), effort_(effort) {
+    : group_(group),
+      parameters_(parameters),
+      names_(names),
+      point_(point),
+      effort_(effort),
+      steps_at_start_(effort.left()) {
   for (const std::size_t axis : group.axes) slots_.push_back(&names.at(parameters[axis].name));
 }
 
 Census Walk::take_census(u64 most_places) {
+  u64 room = most_remembered_answers;
+  for (const std::vector<Condition>& conditions : group_.conditions) {
+    for (const Condition& condition : conditions) {
+      const u64 cases = combinations_of(condition.axes, parameters_);
+      if (cases > room) continue;
+      room -= cases;
+      answers_[&condition].resize(cases);
+    }
+  }
+
   Census census;
   if (visit(0, census, most_places)) census.count = found_;
   const auto& [bound, index] = furthest_;
   if (index < group_.conditions[bound].size())
-    census.obstacle = group_.conditions[bound][index].text();
+    census.obstacle = group_.conditions[bound][index].expression.text();
   return census;
 }
 
@@ -69,13 +97,28 @@ void Walk::bind(std::size_t depth, std::size_t place) {
   effort_.spend(1);
 }
 
+bool Walk::evaluate(const Condition& condition) {
+  const std::optional<bool> answer = decide(condition.expression, names_);
+  effort_.spend(answer.has_value() ? 1 + condition.expression.text().size() / 32
+                                   : steps_per_exception);
+  return answer.value_or(false);
+}
+
+bool Walk::meets(const Condition& condition) {
+  const auto table = answers_.find(&condition);
+  if (table == answers_.end()) return evaluate(condition);
+  std::size_t index = 0;
+  for (const std::size_t axis : condition.axes)
+    index = index * parameters_[axis].values.size() + point_[axis];
+  std::optional<bool>& answer = table->second[index];
+  if (!answer.has_value()) answer = evaluate(condition);
+  return *answer;
+}
+
 bool Walk::passes(std::size_t bound) {
-  const std::vector<expr::Expression>& conditions = group_.conditions[bound];
+  const std::vector<Condition>& conditions = group_.conditions[bound];
   for (std::size_t index = 0; index < conditions.size(); ++index) {
-    const std::optional<bool> answer = decide(conditions[index], names_);
-    effort_.spend(answer.has_value() ? 1 + conditions[index].text().size() / 32
-                                     : steps_per_exception);
-    if (answer.value_or(false)) continue;
+    if (meets(conditions[index])) continue;
     furthest_ = std::max(furthest_, {bound, index});
     return false;
   }
@@ -85,7 +128,15 @@ bool Walk::passes(std::size_t bound) {
   return group_.is_legal(point_);
 }
 
-/// False if the effort ran out.
+bool Walk::is_hopeless(std::size_t bound) const {
+  if (steps_at_start_ - effort_.left() < trial_steps) return false;
+  double progress = 1;  // once all that begins with the bound values is done
+  for (std::size_t depth = bound; depth-- > 0;)
+    progress = (progress + point_[group_.axes[depth]]) / static_cast<double>(extent(depth));
+  return progress < least_trial_progress;
+}
+
+/// False if it gave up.
 bool Walk::visit(std::size_t bound, Census& census, u64 most_places) {
   if (!passes(bound)) return true;
   if (bound == group_.axes.size()) {
@@ -96,8 +147,8 @@ bool Walk::visit(std::size_t bound, Census& census, u64 most_places) {
     return true;
   }
   for (std::size_t place = 0; place < extent(bound); ++place) {
-    if (effort_.is_spent()) return false;
     bind(bound, place);
+    if (effort_.is_spent() || is_hopeless(bound + 1)) return false;
     if (!visit(bound + 1, census, most_places)) return false;
   }
   return true;
