@@ -112,18 +112,12 @@ const Type* Types::predeclared(std::string_view name, const std::vector<Span>& a
                      count);
   }
 
-  // The others have a scalar type, as a suffix or as their one argument.
   const bool is_vector = name.starts_with("vec") && extent_at(name, 3) != 0;
   const bool is_matrix = name.starts_with("mat") && extent_at(name, 3) != 0 &&
                          extent_at(name, 5) != 0 && name[4] == 'x';
   if (!is_vector && !is_matrix && !name.starts_with("atomic")) return nullptr;
-  const std::string_view suffix = name.substr(is_vector ? 4 : 6);
-  std::optional<NumberType> number =
-      arguments.empty() ? number_type_suffixed(suffix) : std::nullopt;
-  if (suffix.empty() && arguments.size() == 1) {
-    const Type& argument = resolve(arguments[0], depth);
-    if (argument.kind == Kind::scalar) number = argument.numbers;
-  }
+  const std::optional<NumberType> number =
+      number_argument(name.substr(is_vector ? 4 : 6), arguments, depth);
   if (!number) return nullptr;
   if (!is_vector && !is_matrix) return &scalar(Kind::atomic, *number);
 
@@ -133,6 +127,14 @@ const Type* Types::predeclared(std::string_view name, const std::vector<Span>& a
   if (is_vector) return &column;
   return &sequence(Kind::matrix, fmt::format("{}<{}>", name.substr(0, 6), name_of(*number)), column,
                    extent_at(name, 3));
+}
+
+std::optional<NumberType> Types::number_argument(std::string_view suffix,
+                                                 const std::vector<Span>& arguments,
+                                                 std::size_t depth) {
+  if (arguments.empty()) return number_type_suffixed(suffix);
+  if (!suffix.empty() || arguments.size() != 1) return std::nullopt;
+  return number_type_named(resolve(arguments[0], depth).text);
 }
 
 const Type& Types::scalar(Type::Kind kind, NumberType number) {

@@ -55,6 +55,9 @@ class Types {
   const Type& structure(const Declaration& declaration, std::size_t depth);
   const Type* predeclared(std::string_view name, const std::vector<Span>& arguments,
                           std::size_t depth);
+  /// The scalar type of a vector, a matrix or an atomic: its suffix, or its one argument.
+  std::optional<NumberType> number_argument(std::string_view suffix,
+                                            const std::vector<Span>& arguments, std::size_t depth);
   const Type& scalar(Type::Kind kind, NumberType number);
   const Type& sequence(Type::Kind kind, std::string text, const Type& element, u64 count);
 
