@@ -33,14 +33,28 @@ target_link_libraries(isotach PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
   OpenMP::OpenMP_CXX Threads::Threads ${HIGHWAY_LIBRARY} ${CMAKE_DL_LIBS})
 
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+isotach_embed(isotach shipped_tunings_json ${CMAKE_CURRENT_SOURCE_DIR}/kernels/shipped_tunings.json)
+
 # For the command line and the tests, which reach past the public headers.
 add_library(isotach_internals INTERFACE)
 target_include_directories(isotach_internals INTERFACE .)
 target_link_libraries(isotach_internals INTERFACE isotach fmt::fmt nlohmann_json::nlohmann_json)
 
+# CUDA does not survive a fork, so the tuner's candidates run in a program of their own.
+file(GLOB worker_sources CONFIGURE_DEPENDS worker/*.cpp)
+add_executable(isotach-worker ${worker_sources})
+target_link_libraries(isotach-worker PRIVATE isotach_internals)
+set_target_properties(isotach-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(tune/worker_link.cpp PROPERTIES
+  COMPILE_DEFINITIONS ISOTACH_BUILT_WORKER="${PROJECT_BINARY_DIR}/isotach-worker")
+
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(isotach_cli ${cli_sources})
 target_link_libraries(isotach_cli PRIVATE isotach_internals CLI11::CLI11)
+add_dependencies(isotach_cli isotach-worker)
 set_target_properties(isotach_cli PROPERTIES
   OUTPUT_NAME isotach
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+file(GLOB temp_quiet expr/*.cpp tune/t1*.cpp tune/replay*.cpp tune/cache*.cpp tune/built_in*.cpp tune/recor*.cpp tune/kernel_tuner*.cpp)
+set_source_files_properties(${temp_quiet} PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)

@@ -15,6 +15,7 @@ foreach(suite unit conformance)
   add_executable(${suite}-tests ${sources})
   target_include_directories(${suite}-tests PRIVATE .)
   target_link_libraries(${suite}-tests PRIVATE isotach_internals GTest::gmock GTest::gtest_main)
+  add_dependencies(${suite}-tests isotach-worker)
   gtest_discover_tests(${suite}-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
     PROPERTIES LABELS ${suite} TIMEOUT 600)
 endforeach()

@@ -7,5 +7,6 @@
 #include <isotach/error.hpp>
 #include <isotach/gemm.hpp>
 #include <isotach/stream.hpp>
+#include <isotach/tune.hpp>
 #include <isotach/version.hpp>
 #include <isotach/warnings.hpp>

@@ -2,8 +2,14 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "base/files.hpp"
 
 namespace isotach {
 
@@ -21,6 +27,50 @@ struct Finished {
 
 /// Runs a program to its end. No shell is involved, so arguments arrive as they are.
 Finished run_process(const Command& command);
+
+/// Lines of text to and from another process. Any thread may send; one receives.
+class Channel : Pinned {
+ public:
+  explicit Channel(int descriptor) : descriptor_(descriptor) {}
+  ~Channel() override;
+
+  /// `line` ends with its newline.
+  void send(std::string_view line);
+
+  /// Nothing if the other side is gone, or at `deadline`, which is in `host_seconds`.
+  std::optional<std::string> receive(double deadline);
+  bool is_closed() const { return is_closed_; }
+
+ private:
+  int descriptor_;
+  std::mutex sending_;
+  std::string received_;
+  bool is_closed_ = false;
+};
+
+/// A program that runs beside this one. It is killed, with all that it started, when this goes.
+class ChildProcess : Pinned {
+ public:
+  explicit ChildProcess(const Command& command);
+  ~ChildProcess() override;
+
+  Channel& channel() { return *channel_; }
+
+  /// Kills it, and says how it had ended, with the last of what it wrote on stderr.
+  std::string stop();
+
+ private:
+  int kill_and_wait() noexcept;
+
+  TemporaryFolder folder_;
+  std::unique_ptr<Channel> channel_;
+  int id_ = 0;
+};
+
+/// For a ChildProcess: its side of the channel, or null if it was started in another way...
+std::unique_ptr<Channel> channel_to_parent();
+/// ...and its way out once that closes, whatever its other threads are stuck in.
+[[noreturn]] void end_with_children();
 
 std::filesystem::path this_program();
 

@@ -10,6 +10,7 @@
 
 #include <isotach/error.hpp>
 #include <isotach/version.hpp>
+#include <isotach/warnings.hpp>
 
 #include "base/system.hpp"
 #include "cli/commands.hpp"
@@ -87,6 +88,91 @@ void add_emit(CLI::App& command, EmitFlags& flags) {
   add_kernel(command, flags.kernel);
 }
 
+/// A flag that takes one value each time, and may be given many times.
+void add_repeated(CLI::App& command, const char* name, std::vector<std::string>& values,
+                  const char* help, const char* type) {
+  // CLI11 would take a value in square brackets for a list of them.
+  command
+      .add_option_function<std::string>(
+          name, [&values](const std::string& value) { values.push_back(value); }, help)
+      ->type_name(type)
+      ->trigger_on_parse();
+}
+
+void add_launch(CLI::App& command, LaunchFlags& flags) {
+  command.add_option("--groups", flags.groups, "Groups to launch; each may be an expression")
+      ->type_name("X[,Y[,Z]]");
+  command
+      .add_option("--threads", flags.threads,
+                  "Threads in a group, where the source does not fix them")
+      ->type_name("X[,Y[,Z]]");
+  command.add_option("--shared", flags.shared, "CUDA's dynamic shared memory")->type_name("BYTES");
+  add_repeated(command, "-D", flags.defines, "A macro, an override or a specialisation constant",
+               "NAME=VALUE");
+  add_repeated(command, "-I", flags.include_folders, "A folder to look for includes in", "DIR");
+  add_repeated(command, "--arg", flags.arguments,
+               "The next argument: A=f32[64,64]:rand, B=@b.npy, C=f32[64]:out, n=u32:64",
+               "NAME=SPEC");
+  command.add_option("--launch", flags.file, "A file that holds the flags above")
+      ->type_name("FILE");
+}
+
+void add_run(CLI::App& command, RunFlags& flags) {
+  command.add_option("kernel", flags.kernel, "A .cu, .ptx, .wgsl, .comp or .spv file")
+      ->required()
+      ->type_name("FILE[:ENTRY][@DEVICE]");
+  command.add_option("--device", flags.device, "The first of the file's back end by default")
+      ->type_name("ID");
+  add_launch(command, flags.launch);
+  add_repeated(command, "--save", flags.saves, "Save an array as it is after one run", "NAME=FILE");
+  add_output(command, flags.output);
+}
+
+void add_tune(CLI::App& command, TuneFlags& flags) {
+  command.add_option("subject", flags.subject, "gemm, stream, a kernel's file, or a T1 file");
+  command
+      .add_option("--device", flags.devices, "Devices, with commas between; the best by default")
+      ->type_name("ID,...");
+  command.add_option("--budget", flags.budget, "Time for all of it: 60s by default")
+      ->type_name("TIME");
+  command.add_option("--timeout", flags.timeout, "The longest that one candidate may run")
+      ->type_name("TIME");
+  command.add_option("--seed", flags.seed, "The search's seed")->type_name("N");
+  command.add_flag("--from-scratch", flags.from_scratch,
+                   "Ignore stored and shipped tunings, and any unfinished run");
+  add_problem(command, flags.problem);
+  add_kernel(command, flags.kernel);
+  add_launch(command, flags.launch);
+  add_repeated(command, "--param", flags.parameters, "A parameter of the kernel and its values",
+               "NAME=1,2,4");
+  add_repeated(command, "--where", flags.conditions, "A condition that configurations must meet",
+               "EXPR");
+  add_repeated(command, "--expect", flags.expectations, "The right contents of an array",
+               "NAME=FILE");
+  command.add_option("--reference", flags.reference, "A kernel that gives the right results")
+      ->type_name("KERNEL");
+  command.add_option("--rtol", flags.rtol, "The relative error allowed")->type_name("X");
+  command.add_option("--atol", flags.atol, "The absolute error allowed")->type_name("X");
+  command.add_flag("--count", flags.count, "Only count the configurations");
+  command.add_option("--replay", flags.replay, "Search a Kernel Tuner cache file, with no device")
+      ->type_name("FILE");
+  command
+      .add_option("--evaluations", flags.evaluations, "The most candidates to try; 200 in a replay")
+      ->type_name("N");
+  command.add_option("--t4", flags.t4, "Write every evaluation to this file, as T4")
+      ->type_name("FILE");
+  add_output(command, flags.output);
+}
+
+void add_tunings(CLI::App& command, TuningsFlags& flags) {
+  command.add_option("action", flags.action, "What to do")
+      ->required()
+      ->check(CLI::IsMember({"list", "export", "import", "clear"}));
+  command.add_option("file", flags.file, "Where to export to or import from")->type_name("FILE");
+  command.add_option("--device", flags.device, "Only this device's tunings")->type_name("ID");
+  add_output(command, flags.output);
+}
+
 /// An unset shell variable, or the next flag, must not pass for the value that was left out.
 std::string check_is_value(const std::string& text) {
   if (text.empty()) return "its value is empty";
@@ -110,6 +196,9 @@ int run(int argc, char** argv) {
   BenchFlags bench;
   GemmFlags gemm;
   EmitFlags emit;
+  RunFlags run_kernel;
+  TuneFlags tune;
+  TuningsFlags tunings;
   std::function<ExitCode()> chosen;
   const auto add = [&](const char* name, const char* help, auto& flags, auto add_flags,
                        auto command) {
@@ -125,6 +214,12 @@ int run(int argc, char** argv) {
       add_bench, bench_command);
   add("gemm", "Compute alpha A B + beta C from .npy files", gemm, add_gemm, gemm_command);
   add("emit", "Print a built-in kernel as CUDA, GLSL or WGSL", emit, add_emit, emit_command);
+  add("run", "Run and time a kernel of your own, from its file as it is", run_kernel, add_run,
+      run_command);
+  add("tune", "Find the fastest configuration of a built-in kernel or of your own", tune, add_tune,
+      tune_command);
+  add("tunings", "List, export, import or clear stored tunings", tunings, add_tunings,
+      tunings_command);
   add("internal-first-call", "", bench, add_bench, first_call_command)->group("");
 
   try {
@@ -157,6 +252,9 @@ int main(int argc, char** argv) {
   using namespace isotach::cli;
   try {
     isotach::survive_closed_pipes();
+    isotach::set_warning_handler([](std::string_view message) {
+      complain(fmt::format("warning: {}", message).c_str(), exit_fine);
+    });
     return run(argc, argv);
   } catch (const isotach::Error& error) {
     return complain(error.what(), exit_code_for(error.kind()));

@@ -18,12 +18,6 @@ std::string digits(double value) {
   return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
 }
 
-std::string format_seconds(double seconds) {
-  if (seconds >= 1) return digits(seconds) + " s ";
-  if (seconds >= 1e-3) return digits(seconds * 1e3) + " ms";
-  return seconds >= 1e-6 ? digits(seconds * 1e6) + " us" : digits(seconds * 1e9) + " ns";
-}
-
 std::string format_rate(double rate, std::string_view unit) {
   if (unit == "byte/s") return digits(rate / 1e9) + " GB/s";
   if (unit != "flop/s") return "";
@@ -50,6 +44,12 @@ std::vector<std::string> row_of(const Result& result) {
 }
 
 }  // namespace
+
+std::string format_seconds(double seconds) {
+  if (seconds >= 1) return digits(seconds) + " s ";
+  if (seconds >= 1e-3) return digits(seconds * 1e3) + " ms";
+  return seconds >= 1e-6 ? digits(seconds * 1e6) + " us" : digits(seconds * 1e9) + " ns";
+}
 
 std::string to_table(const DeviceList& list) {
   Rows rows{{"device", "name", "kind", "memory", "driver", "compiler"}};

@@ -66,7 +66,7 @@ struct BlasArguments {
 
 /// A plan of one step, which calls `multiply(call, arguments)`.
 template <Real T, class Multiply>
-Plan blas_plan(const RowMajorGemm& problem, Multiply multiply) {
+Plan blas_plan(const RowMajorGemm& problem, const Multiply& multiply) {
   const auto routine = [blas = BlasCall(problem), multiply](const RoutineCall& call) {
     multiply(blas, BlasArguments<T>{static_cast<const T*>(call.buffers[0]) + blas.first.offset,
                                     static_cast<const T*>(call.buffers[1]) + blas.second.offset,

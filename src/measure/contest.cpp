@@ -27,34 +27,6 @@ void verify(Entrant& entrant) {
   }
 }
 
-std::optional<double> time_runs(const Entrant& entrant, u64 runs) {
-  Fixture& fixture = *entrant.fixture;
-  Context& context = fixture.context();
-  const auto run = [&](u64 count) {
-    for (u64 i = 0; i < count; ++i) {
-      fixture.run(*entrant.executable);
-      if (entrant.timing == Timing::host_waited) context.wait();
-    }
-  };
-  if (entrant.timing != Timing::on_device) {
-    context.wait();
-    const double start = host_seconds();
-    run(runs);
-    context.wait();
-    return host_seconds() - start;
-  }
-  if (!fixture.works_in_place()) return context.time([&] { run(runs); }).seconds();
-
-  double total = 0;
-  for (u64 i = 0; i < runs; ++i) {
-    fixture.restore();
-    const std::optional<double> seconds = context.time([&] { run(1); }).seconds();
-    if (!seconds) return std::nullopt;
-    total += *seconds;
-  }
-  return total;
-}
-
 // A pool's threads spin for a while after their work, in case more comes. OpenBLAS's do for a tenth
 // of a second, which would halve the speed of whoever came next.
 void wait_for_idle_threads() {
@@ -95,6 +67,34 @@ void compare(Result& ours, const Result& theirs) {
 }
 
 }  // namespace
+
+std::optional<double> time_runs(const Entrant& entrant, u64 runs) {
+  Fixture& fixture = *entrant.fixture;
+  Context& context = fixture.context();
+  const auto run = [&](u64 count) {
+    for (u64 i = 0; i < count; ++i) {
+      fixture.run(*entrant.executable);
+      if (entrant.timing == Timing::host_waited) context.wait();
+    }
+  };
+  if (entrant.timing != Timing::on_device) {
+    context.wait();
+    const double start = host_seconds();
+    run(runs);
+    context.wait();
+    return host_seconds() - start;
+  }
+  if (!fixture.works_in_place()) return context.time([&] { run(runs); }).seconds();
+
+  double total = 0;
+  for (u64 i = 0; i < runs; ++i) {
+    fixture.restore();
+    const std::optional<double> seconds = context.time([&] { run(1); }).seconds();
+    if (!seconds) return std::nullopt;
+    total += *seconds;
+  }
+  return total;
+}
 
 std::vector<Result> hold_contest(std::vector<Entrant> entrants, Entrant* baseline,
                                  const Sampling& sampling) {

@@ -24,6 +24,9 @@ struct Entrant {
   bool is_verified = false;
 };
 
+/// Seconds for so many runs, or nothing if the clock's reading is void.
+std::optional<double> time_runs(const Entrant& entrant, u64 runs);
+
 /// Verifies each entrant, then times those that are right, interleaved with each other and with
 /// `baseline` if there is one. A device's failure ends only its own entrants.
 std::vector<Result> hold_contest(std::vector<Entrant> entrants, Entrant* baseline,

@@ -54,6 +54,7 @@ std::vector<std::vector<double>> sample_interleaved(std::span<const Contender> c
 
   std::vector<std::vector<double>> samples(contenders.size());
   for (std::size_t round = 0; round < rounds; ++round) {
+    if (round >= narrow<std::size_t>(sampling.least_rounds) && sampling.is_out_of_time()) break;
     for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
       const std::size_t i = (round + turn) % contenders.size();
       const auto runs = static_cast<double>(batches[i].runs);

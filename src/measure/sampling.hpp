@@ -25,6 +25,8 @@ struct Sampling {
   /// Slow contenders get fewer rounds, but never too few for an interval.
   int least_rounds = 9;
   double budget_seconds = 2;
+  /// Asked after each round past the least, for a caller that has a deadline.
+  std::function<bool()> is_out_of_time = [] { return false; };
 };
 
 /// Seconds per run: for each contender, one sample from each round.

@@ -25,7 +25,7 @@ class Reference {
   Reference(u64 seed, StreamOp op) : x_(seed), y_(seed + 1), first_out_(seed + 2), op_(op) {}
 
   Value operator[](u64 i) const {
-    const double s = static_cast<T>(scale);
+    const double s{static_cast<T>(scale)};
     const double x = x_[i];
     if (op_ == StreamOp::copy) return {x, 0};
     if (op_ == StreamOp::mul) return {s * x, std::abs(s * x)};

@@ -37,6 +37,13 @@ class Variant : Pinned {
     return std::nullopt;
   }
 
+  /// Whether a tuner should spend time on a point that can run: not if it gives the same code as
+  /// another, or cannot be fast.
+  virtual bool is_worth_trying(const Target& /*target*/, const Problem& /*problem*/,
+                               const Config& /*config*/) const {
+    return true;
+  }
+
   virtual Plan build(const Target& target, const Problem& problem, const Config& config) const = 0;
 };
 

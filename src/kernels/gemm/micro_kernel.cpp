@@ -22,8 +22,8 @@ void multiply(std::size_t depth, const T* HWY_RESTRICT a, const T* HWY_RESTRICT 
               T* HWY_RESTRICT c, std::size_t ldc) {
   const hn::ScalableTag<T> d;
   const std::size_t lanes = hn::Lanes(d);
-  hn::Vec<decltype(d)>
-      sums[rows][2];  // NOLINT(*-avoid-c-arrays): std::array loses the target's attributes
+  // NOLINTNEXTLINE(*-avoid-c-arrays): std::array would lose the instruction set's attributes
+  hn::Vec<decltype(d)> sums[rows][2];
 #pragma GCC unroll 12
   for (std::size_t i = 0; i < rows; ++i) {
     sums[i][0] = sums[i][1] = hn::Zero(d);

@@ -98,6 +98,11 @@ class TiledGemm final : public GemmVariant {
     return check_tiling(target, problem.type, to_tiling(config));
   }
 
+  bool is_worth_trying(const Target& target, const GemmProblem& problem,
+                       const Config& config) const override {
+    return is_promising(target, RowMajorGemm(problem), to_tiling(config));
+  }
+
   Plan build(const Target& target, const GemmProblem& problem,
              const Config& config) const override {
     Plan plan;

@@ -104,6 +104,25 @@ std::optional<std::string> check_tiling(const Target& target, DType type, const 
   return check_group(target, {narrow<u32>(tiling.threads())}, shared_bytes(type, tiling));
 }
 
+bool is_promising(const Target& target, const RowMajorGemm& problem, const Tiling& tiling) {
+  if (tiling.resident != 0 && target.dialect != Dialect::cuda) return false;
+
+  // A tile takes loads only as wide as gives every thread a share, and only if they are aligned.
+  const int lines = std::max(is_row_major(problem.a) ? tiling.block_m : 0,
+                             is_row_major(problem.b) ? 0 : tiling.block_n);
+  if (tiling.k_lanes > 1 && (tiling.k_lanes > lines / quad * tiling.block_k / tiling.threads() ||
+                             problem.k() % narrow<u64>(tiling.k_lanes) != 0)) {
+    return false;
+  }
+
+  // No GPU has more than 255 words of registers for a thread, and few more than 64 Ki for a unit.
+  const int staged = (tiling.block_m + tiling.block_n) * tiling.block_k / tiling.threads();
+  const int values =
+      tiling.thread_m * tiling.thread_n + 2 * (tiling.thread_m + tiling.thread_n) + staged;
+  const int registers = values * narrow<int>(size_of(problem.type) / 4);
+  return registers <= std::min(255, 65536 / (tiling.threads() * std::max(tiling.resident, 1)));
+}
+
 Tiling default_tiling(const Target& target, const RowMajorGemm& problem) {
   // A software device pays for every unrolled line when it compiles, and has few registers.
   if (target.software || !target.dialect) return general_tilings.back();

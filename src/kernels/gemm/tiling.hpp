@@ -48,6 +48,9 @@ Config to_config(const Tiling& tiling);
 /// Why a tiling cannot run, if it cannot.
 std::optional<std::string> check_tiling(const Target& target, DType type, const Tiling& tiling);
 
+/// Whether a tiling that can run differs from the others, and keeps its sums in registers.
+bool is_promising(const Target& target, const RowMajorGemm& problem, const Tiling& tiling);
+
 /// The tiling to use untuned: the best that we know for such a device, of those that fit it.
 Tiling default_tiling(const Target& target, const RowMajorGemm& problem);
 

@@ -70,8 +70,8 @@ T dot(const T* x, const T* y, std::size_t size) {
   const std::size_t lanes = hn::Lanes(d);
   // Several sums, since each multiply-add must wait for the last one into the same register.
   constexpr std::size_t chains = 4;
-  hn::Vec<decltype(d)> sums[chains]{hn::Zero(d), hn::Zero(d), hn::Zero(d),
-                                    hn::Zero(d)};  // NOLINT(*-avoid-c-arrays)
+  // NOLINTNEXTLINE(*-avoid-c-arrays): std::array would lose the instruction set's attributes
+  hn::Vec<decltype(d)> sums[chains]{hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
   std::size_t i = 0;
   while (i + chains * lanes <= size) {
     for (auto& sum : sums) {

@@ -1,0 +1,172 @@
+#include "tune/evaluator.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/system.hpp"
+#include "tune/messages.hpp"
+
+namespace isotach::tuning {
+namespace {
+
+constexpr double first_run_limit = 30;
+constexpr double least_run_limit = 2;
+constexpr double least_compile_limit = 60;
+
+}  // namespace
+
+Evaluator::Evaluator(Task task, int compile_threads, std::optional<double> timeout)
+    : task_(std::move(task)), compile_threads_(compile_threads), timeout_(timeout) {}
+
+std::size_t Evaluator::pending() const {
+  return waiting_.size() + compiling_.size() + compiled_.size() + (running_ ? 1 : 0);
+}
+
+double Evaluator::run_limit() const {
+  if (timeout_) return *timeout_;
+  return first_run_seconds_ == 0 ? first_run_limit
+                                 : std::max(least_run_limit, 10 * first_run_seconds_);
+}
+
+double Evaluator::compile_limit() const {
+  return std::max(least_compile_limit, timeout_.value_or(0));
+}
+
+WorkerLink& Evaluator::worker() {
+  if (!worker_) {
+    worker_ = std::make_unique<WorkerLink>(task_, compile_threads_, compile_limit() + run_limit());
+    startup_seconds_ = worker_->startup_seconds();
+  }
+  return *worker_;
+}
+
+void Evaluator::feed(std::optional<double> best) {
+  WorkerLink& link = worker();
+  while (!waiting_.empty() && compiling_.size() < narrow<std::size_t>(compile_threads_)) {
+    if ((is_alone_ || suspects_ != 0) && pending() != waiting_.size()) break;
+    is_alone_ = suspects_ != 0;
+    if (is_alone_) --suspects_;
+    link.send({{"compile", waiting_.front()}});
+    compiling_[waiting_.front()] = {{waiting_.front()}, host_seconds()};
+    waiting_.pop_front();
+  }
+  if (running_ || compiled_.empty()) return;
+  link.send({{"time", compiled_.front().point}, {"best", best.value_or(0)}});
+  running_ = {std::move(compiled_.front()), host_seconds()};
+  compiled_.pop_front();
+}
+
+std::optional<Evaluation> Evaluator::next(double deadline, std::optional<double> best) {
+  while (!is_idle() && host_seconds() < deadline) {
+    feed(best);
+    double due = running_ ? std::min(deadline, running_->since + run_limit()) : deadline;
+    for (const auto& [point, busy] : compiling_) due = std::min(due, busy.since + compile_limit());
+
+    const Json message = worker_->receive(due);
+    std::optional<Evaluation> finished = !message.is_null()    ? take(message)
+                                         : worker_->has_died() ? blame_death()
+                                                               : blame_delay();
+    if (finished) return finished;
+  }
+  return std::nullopt;
+}
+
+std::optional<Evaluation> Evaluator::take(const Json& message) {
+  if (message.contains("compiled")) {
+    Evaluation evaluation = decode_evaluation(message.at("compiled"));
+    compiling_.erase(evaluation.point);
+    if (evaluation.verdict == Verdict::ok) {
+      compiled_.push_back(std::move(evaluation));
+      return std::nullopt;
+    }
+    // A load fails when the running candidate has just poisoned the context, through no fault of
+    // its own. Another worker will tell.
+    if (evaluation.verdict == Verdict::runtime && pending() != waiting_.size()) {
+      compiled_.push_back(std::move(evaluation));
+      return blame_death();
+    }
+    if (evaluation.verdict == Verdict::runtime) replace_worker();
+    return evaluation;
+  }
+
+  if (!running_) internal_error("the worker timed a candidate unasked");
+  const Busy asked = *std::exchange(running_, std::nullopt);
+  Evaluation evaluation = decode_evaluation(message.at("timed"));
+  evaluation.compile_seconds = asked.evaluation.compile_seconds;
+  if (evaluation.verdict == Verdict::ok && first_run_seconds_ == 0)
+    first_run_seconds_ = host_seconds() - asked.since;
+  if (evaluation.verdict == Verdict::runtime)
+    replace_worker();  // one bad access poisons a CUDA context
+  return evaluation;
+}
+
+std::optional<Evaluation> Evaluator::blame_death() {
+  const std::size_t under_way = pending() - waiting_.size();
+  const std::string note = fmt::format("it crashed its worker ({})", worker_->cause_of_death());
+  if (under_way == 1 && running_)
+    return reject(std::exchange(running_, std::nullopt)->evaluation, Verdict::runtime, note);
+  if (under_way == 1 && !compiling_.empty()) {
+    return reject(compiling_.extract(compiling_.begin()).mapped().evaluation, Verdict::compile,
+                  note);
+  }
+  replace_worker();
+  suspects_ += under_way;
+  return std::nullopt;
+}
+
+std::optional<Evaluation> Evaluator::blame_delay() {
+  const double now = host_seconds();
+  if (running_ && now >= running_->since + run_limit()) {
+    return reject(std::exchange(running_, std::nullopt)->evaluation, Verdict::timeout,
+                  fmt::format("it ran for over {:.3g} s", run_limit()));
+  }
+  const auto stuck = std::ranges::find_if(
+      compiling_, [&](const auto& entry) { return now >= entry.second.since + compile_limit(); });
+  if (stuck == compiling_.end()) return std::nullopt;
+  return reject(compiling_.extract(stuck).mapped().evaluation, Verdict::timeout,
+                fmt::format("it compiled for over {:.3g} s", compile_limit()));
+}
+
+Evaluation Evaluator::reject(Evaluation culprit, Verdict verdict, std::string note) {
+  replace_worker();
+  culprit.verdict = verdict;
+  culprit.note = std::move(note);
+  return culprit;
+}
+
+// What it had compiled is in the cache, so the next worker soon catches up.
+void Evaluator::replace_worker() {
+  worker_.reset();
+  for (const auto& [point, busy] : std::exchange(compiling_, {})) waiting_.push_front(point);
+  for (; !compiled_.empty(); compiled_.pop_back()) waiting_.push_front(compiled_.back().point);
+  if (running_) waiting_.push_front(std::exchange(running_, std::nullopt)->evaluation.point);
+}
+
+std::vector<Evaluation> Evaluator::hold_finals(const std::vector<Point>& points, double deadline) {
+  if (pending() != waiting_.size()) replace_worker();
+  waiting_.clear();
+  suspects_ = 0;
+
+  WorkerLink& link = worker();
+  link.send({{"finals", points}, {"seconds", deadline - host_seconds()}});
+  const double limit = compile_limit() + 10 * run_limit() * static_cast<double>(points.size());
+  const Json answer = link.receive(std::max(deadline, host_seconds()) + limit);
+  if (answer.is_null()) {
+    throw Error(
+        ErrorKind::device,
+        fmt::format("the worker {} while it timed the finalists again",
+                    link.has_died() ? fmt::format("died ({})", link.cause_of_death()) : "hung"),
+        "one of them may have a race; run the same command again to go on from here");
+  }
+  std::vector<Evaluation> evaluations;
+  for (const Json& evaluation : answer.at("finals"))
+    evaluations.push_back(decode_evaluation(evaluation));
+  if (std::ranges::count(evaluations, Verdict::runtime, &Evaluation::verdict) != 0)
+    replace_worker();
+  return evaluations;
+}
+
+}  // namespace isotach::tuning

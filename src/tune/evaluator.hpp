@@ -1,0 +1,71 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tune/outcome.hpp"
+#include "tune/worker_link.hpp"
+
+namespace isotach::tuning {
+
+/// Has a worker process compile several candidates at once, while it verifies and times one.
+///
+/// A candidate that crashes or hangs costs only that worker: the next one takes over the others.
+class Evaluator {
+ public:
+  /// Without `timeout`, the limit for a run is learnt from those that went well.
+  Evaluator(Task task, int compile_threads, std::optional<double> timeout);
+
+  const std::string& fingerprint() { return worker().fingerprint(); }
+  double startup_seconds() const { return startup_seconds_; }
+
+  bool has_room() const { return pending() < narrow<std::size_t>(compile_threads_) + 2; }
+  bool is_idle() const { return pending() == 0; }
+  void submit(Point point) { waiting_.push_back(std::move(point)); }
+
+  /// The next candidate to finish, or nothing at `deadline`. One that is far slower than `best`
+  /// seconds is timed only once.
+  std::optional<Evaluation> next(double deadline, std::optional<double> best);
+
+  /// Drops whatever is pending, then verifies `points` again and times them interleaved until
+  /// `deadline`, with nothing else going on.
+  std::vector<Evaluation> hold_finals(const std::vector<Point>& points, double deadline);
+
+ private:
+  /// A candidate in the worker's hands, and when it got there.
+  struct Busy {
+    Evaluation evaluation;
+    double since = 0;
+  };
+
+  std::size_t pending() const;
+  WorkerLink& worker();
+  double run_limit() const;
+  double compile_limit() const;
+  void feed(std::optional<double> best);
+  std::optional<Evaluation> take(const Json& message);
+  std::optional<Evaluation> blame_death();
+  std::optional<Evaluation> blame_delay();
+  Evaluation reject(Evaluation culprit, Verdict verdict, std::string note);
+  void replace_worker();
+
+  Task task_;
+  int compile_threads_;
+  std::optional<double> timeout_;
+  std::unique_ptr<WorkerLink> worker_;
+  double startup_seconds_ = 0;
+  double first_run_seconds_ = 0;
+
+  std::deque<Point> waiting_;
+  std::map<Point, Busy> compiling_;
+  std::deque<Evaluation> compiled_;
+  std::optional<Busy> running_;
+  /// How many at the front of `waiting_` were under way when a worker died. They go one at a time.
+  std::size_t suspects_ = 0;
+  bool is_alone_ = false;
+};
+
+}  // namespace isotach::tuning
