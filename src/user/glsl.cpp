@@ -128,8 +128,15 @@ class Unit {
 /// behind an #if or inside a macro, so the preprocessor is asked what it sees without each one.
 Macros find_macros(Unit& unit, Macros defines) {
   std::erase_if(defines, [](const auto& define) { return spirv::is_constant_id(define.first); });
-  if (unit.run(vulkan::preprocess_glsl, defines).find(constant_keyword) == std::string::npos)
-    return defines;
+  std::optional<std::string> seen = unit.attempt(vulkan::preprocess_glsl, defines);
+  if (!seen) {
+    // A constant's value need not be a token of GLSL: a 64-bit one without a suffix is not.
+    const std::string bare = unit.attempt(vulkan::preprocess_glsl, {}).value_or("");
+    std::erase_if(defines,
+                  [&](const auto& define) { return declares_constant(bare, define.first); });
+    seen = unit.run(vulkan::preprocess_glsl, defines);
+  }
+  if (seen->find(constant_keyword) == std::string::npos) return defines;
 
   Macros macros = defines;
   for (const auto& define : defines) {

@@ -140,16 +140,26 @@ GroupSize find_group_size(const Binary& binary, const Entry& entry) {
   constexpr Word local_size_id = 38;
   constexpr Word workgroup_size = 25;
   std::optional<GroupSize> size;
+  std::optional<std::array<Id, 3>> built_in;
   for (const Instruction& found : binary.instructions()) {
     const bool is_mode = found.op == Op::execution_mode || found.op == Op::execution_mode_id;
     const bool is_composite = found.op == Op::spec_composite || found.op == Op::constant_composite;
     if (is_mode && found[0] == entry.function &&
         (found[1] == local_size || found[1] == local_size_id))
       size = {{found[2], found[3], found[4]}, found[1] == local_size_id};
-    // This built-in overrules the execution mode.
-    if (is_composite && binary.decoration(found[1], Decoration::built_in) == workgroup_size)
-      return {{found[2], found[3], found[4]}, true};
+    if (!is_composite || binary.decoration(found[1], Decoration::built_in) != workgroup_size)
+      continue;
+    // Linking leaves several, and drivers then choose among them as they like.
+    const std::array axes{found[2], found[3], found[4]};
+    if (built_in && *built_in != axes) {
+      binary.refuse(
+          ErrorKind::unsupported,
+          "has several WorkgroupSize constants, each of which binds every entry point",
+          "keep the kernels in separate files, or compile them with --target-env=vulkan1.3");
+    }
+    built_in = axes;
   }
+  if (built_in) return {*built_in, true};  // it overrules the execution mode
   if (!size) binary.refuse_as_damaged("it gives no local size");
   return *size;
 }

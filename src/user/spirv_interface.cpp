@@ -77,17 +77,8 @@ Resource resource_of(const Binary& binary, const Types& types, const Instruction
   return {slot, &type};
 }
 
-/// A nested struct gives a parameter for each of its members.
-void add_values(const Member& member, CompiledKernel& kernel) {
+void add_value(const Member& member, CompiledKernel& kernel) {
   const Type& type = *member.type;
-  if (type.op == Op::type_struct && type.numbers != 0) {
-    for (Member inner : type.members) {
-      inner.offset += member.offset;
-      if (!member.name.empty()) inner.name = fmt::format("{}.{}", member.name, inner.name);
-      add_values(inner, kernel);
-    }
-    return;
-  }
   kernel.parameters.push_back(
       {.kind = KernelParameter::Kind::value,
        .name = member.name,
@@ -116,7 +107,7 @@ void add(const Binary& binary, const Resource& resource, CompiledKernel& kernel)
                                 format_bytes(largest_block)),
                     "make it a storage buffer");
     }
-    add_values({.type = &block}, kernel);
+    for (const Member& member : block.members) add_value(member, kernel);
     slot.contents.resize(round_up(block.block_bytes, slot.kind == Slot::Kind::push ? 4 : 16));
   }
   kernel.module.slots.push_back(std::move(slot));
