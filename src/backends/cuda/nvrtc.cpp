@@ -1,6 +1,7 @@
 #include "backends/cuda/nvrtc.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -74,6 +75,7 @@ Nvrtc::Nvrtc(int architecture, int newest_major)
   int minor = 0;
   api_->check(api_->version(&major, &minor));
   version_ = fmt::format("NVRTC {}.{}", major, minor);
+  has_own_cache_ = std::pair(major, minor) >= std::pair(12, 9);
 
   int count = 0;
   api_->check(api_->architecture_count(&count));
@@ -113,6 +115,8 @@ Compilation Nvrtc::compile_unit(const Unit& unit) const {
   constexpr int invalid_option = 5;
   constexpr int compilation_error = 6;
   std::vector<const char*> flags{target_flag_.c_str()};
+  // Where there is a driver, NVRTC would keep a second copy of all that CompileCache keeps.
+  if (has_own_cache_) flags.push_back("--no-cache");
   for (const std::string& flag : unit.flags) flags.push_back(flag.c_str());
   const int status = api_->compile(program, static_cast<int>(flags.size()), flags.data());
   Compilation result{.log = api_->fetch_text(program, api_->log_size, api_->log)};

@@ -50,6 +50,7 @@ class Nvrtc final : public Compiler {
   std::string version_;
   std::string target_flag_;
   bool gives_ptx_ = false;
+  bool has_own_cache_ = false;
 };
 
 }  // namespace isotach::cuda
