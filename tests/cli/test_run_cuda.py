@@ -132,7 +132,7 @@ def test_dynamic_shared_memory_above_48_kib(isotach):
     )
     expect(isotach, "k.cu", IN_OUT, 2 * X[::-1], (*ONE_GROUP, "--shared", "60*1024"))
     too_much = (*ONE_GROUP, "--shared", 2**20)
-    isotach.refuses(*command("k.cu", IN_OUT, too_much), saying=["shared memory"])
+    isotach.refuses(*command("k.cu", IN_OUT, too_much), saying=["shared", str(2**20)])
 
 
 def test_launch_bounds_are_kept(isotach):
