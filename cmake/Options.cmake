@@ -8,6 +8,8 @@ add_compile_options(
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion
   # Designated initialisers leave the other members zero on purpose.
   -Wno-missing-field-initializers
+  # g++ takes std::variant's and std::optional's unused storage for a value.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>
   $<$<BOOL:${ISOTACH_WERROR}>:-Werror>)
 
 if(ISOTACH_SANITIZE)

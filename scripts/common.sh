@@ -44,6 +44,14 @@ use_pinned_tools() {
   if [[ -e $deps/env/.environment.yml ]]; then PATH=$deps/env/bin:$PATH; fi
 }
 
+# `scripts/test --all` installs an nvcc, which users' .cu files with host code need.
+use_pinned_nvcc() {
+  [[ -z ${ISOTACH_NVCC:-} && -e $deps/cuda/.environment.yml ]] || return 0
+  local host=("$deps"/env/bin/*-conda-linux-gnu-g++)
+  export ISOTACH_NVCC=$deps/cuda/bin/nvcc
+  if [[ -x ${host[0]} ]]; then export NVCC_CCBIN=${host[0]}; fi
+}
+
 # Holds a lock until the script or its subshell ends, so that two runs do not build at once.
 lock_checkout() {
   mkdir -p "$deps"

@@ -56,5 +56,3 @@ add_dependencies(isotach_cli isotach-worker)
 set_target_properties(isotach_cli PROPERTIES
   OUTPUT_NAME isotach
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-file(GLOB temp_quiet expr/*.cpp tune/t1*.cpp tune/replay*.cpp tune/cache*.cpp tune/built_in*.cpp tune/recor*.cpp tune/kernel_tuner*.cpp)
-set_source_files_properties(${temp_quiet} PROPERTIES COMPILE_OPTIONS -Wno-maybe-uninitialized)

@@ -124,8 +124,7 @@ std::string default_device() {
     try {
       const DeviceInfo first = adapters_of(backend).front().info;
       if (!first.software) return first.id;
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): no device was named, so none is missed
+    } catch (const Error&) {  // no device was named, so none is missed
     }
   }
   internal_error("the CPU was not found");

@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -12,13 +13,24 @@ namespace isotach {
 
 Json parse_json(std::string_view text, std::string_view origin) {
   constexpr int deepest = 64;
-  const auto check_depth = [&](int depth, Json::parse_event_t /*event*/, const Json& /*parsed*/) {
-    if (depth <= deepest) return true;
-    throw Error(ErrorKind::file, fmt::format("'{}' is nested over {} deep", origin, deepest),
-                "check that it is the right file");
+  constexpr int most_keys = 4096;  // an ordered object finds each new key by searching the others
+  std::array<int, deepest + 1> keys{};
+  const auto check_limits = [&](int depth, Json::parse_event_t event, const Json& /*parsed*/) {
+    const auto refuse = [&](std::string_view excess) {
+      throw Error(ErrorKind::file, fmt::format("'{}' {}", origin, excess),
+                  "check that it is the right file");
+    };
+    if (depth > deepest) refuse(fmt::format("is nested over {} deep", deepest));
+    // An object starts at one depth, and its keys are at the next.
+    if (event == Json::parse_event_t::object_start) keys.at(narrow<std::size_t>(depth)) = 0;
+    if (event == Json::parse_event_t::key &&
+        ++keys.at(narrow<std::size_t>(depth - 1)) > most_keys) {
+      refuse(fmt::format("has an object of over {} keys", most_keys));
+    }
+    return true;
   };
   try {
-    return Json::parse(text, check_depth);
+    return Json::parse(text, check_limits);
   } catch (const Json::parse_error& error) {
     const auto line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n');
     throw Error(ErrorKind::file,

@@ -10,8 +10,8 @@ namespace isotach {
 
 using Json = nlohmann::ordered_json;
 
-/// Throws ErrorKind::file, naming `origin` and the line, for bad syntax or nesting over 64 deep.
-/// A byte-order mark is passed over.
+/// Throws ErrorKind::file, naming `origin` and the line, for bad syntax, nesting over 64 deep or
+/// an object of over 4096 keys. A byte-order mark is passed over.
 Json parse_json(std::string_view text, std::string_view origin);
 
 /// The same for a file, which may be at most 16 MiB.

@@ -13,6 +13,7 @@
 #include "expr/expression.hpp"
 #include "measure/hardware.hpp"
 #include "tune/formats.hpp"
+#include "user/launch_geometry.hpp"
 
 namespace isotach::cli {
 namespace {
@@ -211,7 +212,8 @@ tuning::SearchSpace parse_written_space(const TuneFlags& flags) {
   expr::Names constants;
   for (const std::string& define : flags.launch.defines) {
     const std::vector<std::string_view> sides = split(define, '=');
-    constants[std::string(sides.front())] = expr::parse_word(sides.size() > 1 ? sides.back() : "1");
+    constants[std::string(sides.front())] = expr::parse_word(
+        user::with_size_spelled_out(std::string(sides.size() > 1 ? sides.back() : "1")));
   }
   return {parse_parameters(flags), flags.conditions, constants};
 }

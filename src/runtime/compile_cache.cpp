@@ -55,8 +55,7 @@ void CompileCache::store(std::string_view key, std::string_view binary) const {
     file.write(key);
     file.write(binary);
     file.commit();
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): a full or read-only disk costs only time
+  } catch (const Error&) {  // a full or read-only disk costs only time
   }
 }
 

@@ -68,7 +68,7 @@ void Context::free(std::unique_ptr<Allocation> allocation, u64 bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   try {
     wait();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): a failed device runs nothing, and says so again
+  } catch (...) {  // a failed device runs nothing, and says so again
   }
   allocation.reset();
   allocated_bytes_ -= bytes;

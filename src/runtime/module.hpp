@@ -29,12 +29,6 @@ struct Slot {
   std::vector<std::byte> contents{};
 };
 
-/// A specialisation constant by its id, or a WGSL override by its name or id.
-struct PipelineConstant {
-  std::string key;
-  Scalar value;
-};
-
 /// A user's kernel, compiled as far as it can be without a device. Where a Source follows our
 /// conventions, this follows its author's, and so it lists its slots. All but its buffers is
 /// fixed when it is loaded.
@@ -48,7 +42,6 @@ struct Module {
   u64 dynamic_shared_bytes = 0;
   /// CUDA's in the order of its parameters, then its symbols. The others' by set and binding.
   std::vector<Slot> slots{};
-  std::vector<PipelineConstant> constants{};
 };
 
 }  // namespace isotach

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "tune/subject.hpp"
+#include "user/launch_geometry.hpp"
 #include "user/variant.hpp"
 
 namespace isotach::tuning {
@@ -21,7 +22,7 @@ expr::Names constants_of(const KernelTask& task) {
       throw Error(ErrorKind::invalid_argument,
                   fmt::format("{} is both a parameter and a define", name), "leave one out");
     }
-    constants[name] = expr::parse_word(text);
+    constants[name] = expr::parse_word(user::with_size_spelled_out(text));
   }
   return constants;
 }
@@ -31,6 +32,12 @@ std::vector<std::string> adopt(UserFixture& fixture, Plan plan) {
   if (const auto fault = fixture.verify(*fixture.context().load(std::move(plan)))) {
     throw Error(ErrorKind::invalid_argument, *fault,
                 "mend it, or take the right results from elsewhere");
+  }
+  if (std::ranges::none_of(fixture.outcomes(),
+                           [](const auto& array) { return array.is_changed; })) {
+    throw Error(ErrorKind::invalid_argument,
+                "it changes no array, so a candidate that did nothing would pass",
+                "check its launch and its arguments");
   }
   return fixture.adopt_result();
 }
@@ -64,9 +71,9 @@ class UserSubject final : public Subject {
     } catch (const Error& error) {
       const std::string source =
           task_.reference ? fmt::format("the reference '{}'", task_.reference->file.string())
-                          : fmt::format("{}, the first configuration and so the reference",
+                          : fmt::format("the first configuration, {}, is the reference, and",
                                         describe(task_.parameters, standard_));
-      throw Error(error.kind(), fmt::format("{}, failed: {}", source, error.problem()),
+      throw Error(error.kind(), fmt::format("{} failed: {}", source, error.problem()),
                   error.remedy());
     }
     for (const auto& [name, file] : task_.expected) fixture->expect(name, file);

@@ -108,7 +108,6 @@ class Tuner {
       }
     }
     ended_early_ = evaluator_.is_idle();
-    outcome_.is_exhaustive = is_exhausted && ended_early_;
   }
 
   /// The fastest few that are right, and the default if it is.
@@ -186,6 +185,7 @@ Tuned tune(const Task& task, const Settings& settings) {
   const Target target = open_device(task.device)->target();
   const std::unique_ptr<Subject> subject = make_subject(task, target);
   Tuned tuned{subject->title(), target.name, Tuner(task, target, *subject, settings, start).run()};
+  tuned.outcome.is_exhaustive = subject->space().count() == tuned.outcome.evaluations.size();
   try {
     if (tuned.outcome.best)
       tuned.stored = subject->store(*tuned.outcome.best, tuned.outcome.best_seconds);

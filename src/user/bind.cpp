@@ -33,8 +33,9 @@ Signedness signedness_of(std::string_view type_text) {
   static const std::set<std::string_view> with_sign{
       "const",  "signed",  "char",    "short", "int", "long", "ptrdiff_t",
       "int8_t", "int16_t", "int64_t", "i64",   "s8",  "s16",  "s64"};
-  static const std::set<std::string_view> without{
-      "unsigned", "bool", "size_t", "uint8_t", "uint16_t", "uint64_t", "u8", "u16", "u64"};
+  static const std::set<std::string_view> without{"unsigned", "bool",     "size_t", "uint8_t",
+                                                  "uint16_t", "uint64_t", "u8",     "u16",
+                                                  "u64",      "b8",       "b16",    "b64"};
   Signedness signedness = Signedness::has_sign;
   for (std::string_view word : split(type_text, ' ')) {
     word.remove_prefix(word.find_last_of(":.") + 1);  // std::size_t, and PTX's .u64

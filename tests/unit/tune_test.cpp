@@ -13,6 +13,7 @@
 #include "kernels/choose.hpp"
 #include "support/errors.hpp"
 #include "support/skips.hpp"
+#include "support/temporary_cache.hpp"
 
 namespace isotach {
 namespace {
@@ -21,13 +22,7 @@ using namespace std::chrono_literals;
 
 class Tune : public testing::Test {
  protected:
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads the environment here
-  void SetUp() override { ::setenv("ISOTACH_CACHE", folder.path().c_str(), 1); }
-  void TearDown() override { ::setenv("ISOTACH_CACHE", cache_before.value_or("").c_str(), 1); }
-  // NOLINTEND(concurrency-mt-unsafe)
-
-  TemporaryFolder folder;
-  std::optional<std::string> cache_before = environment("ISOTACH_CACHE");
+  test::TemporaryCache folder;
 };
 
 TEST_F(Tune, AGemmsWinnerIsWhatTheNextCallRuns) {

@@ -21,7 +21,7 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr Sampling brief{.batch_seconds = 1e-4, .rounds = 9};
+const Sampling brief{.batch_seconds = 1e-4, .rounds = 9};
 
 template <class Problem>
 Plan right_plan(const Context& context, const Problem& problem) {

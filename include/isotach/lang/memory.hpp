@@ -24,10 +24,10 @@ class Element : public Val<T> {
   Element(Element&&) noexcept = default;
   ~Element() = default;
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator, cert-oop54-cpp): these record stores
+  // NOLINTBEGIN(misc-unconventional-assign-operator): these record stores
   void operator=(const Val<T>& value) && { detail::record_store(this->id(), value.id()); }
   void operator=(const Element& value) && { detail::record_store(this->id(), value.id()); }
-  // NOLINTEND(misc-unconventional-assign-operator, cert-oop54-cpp)
+  // NOLINTEND(misc-unconventional-assign-operator)
 
   // clang-format off
   template <class X> void operator+=(const X& x) && { std::move(*this) = Val<T>(this->id()) + x; }
@@ -69,10 +69,10 @@ class Var {
     return element()[lane];
   }
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator, cert-oop54-cpp): these record stores
+  // NOLINTBEGIN(misc-unconventional-assign-operator): these record stores
   void operator=(const Val<T>& value) { element() = value; }
   void operator=(const Var& other) { element() = other.element(); }
-  // NOLINTEND(misc-unconventional-assign-operator, cert-oop54-cpp)
+  // NOLINTEND(misc-unconventional-assign-operator)
 
   // clang-format off
   template <class X> void operator+=(const X& x) { element() += x; }

@@ -89,7 +89,6 @@ void check_slots(const Gpu& gpu, const Module& module) {
 }  // namespace
 
 void check_requirements(const Gpu& gpu, const Module& module) {
-  ensure(module.constants.empty(), "specialisation constants were not written into the code");
   check_code(gpu, module);
   check_slots(gpu, module);
 }

@@ -63,15 +63,9 @@ Pipeline::Pipeline(WGPUDevice device, const Module& module) : device_(device) {
         "use fewer bindings, or lower numbers for them");
   }
 
-  std::vector<WGPUConstantEntry> constants;
-  constants.reserve(module.constants.size());
-  for (const PipelineConstant& constant : module.constants)
-    constants.push_back({.key = view_of(constant.key), .value = to_double(constant.value)});
-  const auto failure = compile(module.code, ascii_label(module.name),
-                               {.layout = layout.get(),
-                                .compute = {.entryPoint = view_of(module.entry),
-                                            .constantCount = constants.size(),
-                                            .constants = constants.data()}});
+  const auto failure =
+      compile(module.code, ascii_label(module.name),
+              {.layout = layout.get(), .compute = {.entryPoint = view_of(module.entry)}});
   if (!failure) return;
   throw Error(ErrorKind::compile,
               fmt::format("{} does not compile:\n{}", module.name, trim(failure->message)),
