@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from program import ROOT
 
-COMMANDS = ["devices", "bench", "gemm", "emit"]
+COMMANDS = ["devices", "bench", "gemm", "emit", "run", "tune", "tunings"]
 GEMM = "gemm a.npy b.npy -o out.npy"
 
 
@@ -24,8 +24,8 @@ def test_help_lists_only_the_public_commands(isotach):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_flag_is_documented(isotach, command):
-    flag = re.compile(r"--[a-z-]+")
-    documented = flag.findall((ROOT / "docs" / "command-line.md").read_text())
+    flag = re.compile(r"--[a-z0-9-]+")
+    documented = flag.findall("".join(page.read_text() for page in (ROOT / "docs").iterdir()))
     assert set(flag.findall(isotach.text(command, "--help"))) <= set(documented)
 
 
