@@ -78,5 +78,6 @@ build_targets() (
 is_bundle() { [[ -d $root/lib && ! -e $root/CMakeLists.txt ]]; }
 
 use_bundled_libraries() {
+  export ISOTACH_WORKER=$build/isotach-worker
   export LD_LIBRARY_PATH=$root/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }

@@ -61,7 +61,7 @@ std::string gist_of(const std::string& note) {
 
 std::string to_text(const Tuned& tuned) {
   const Outcome& outcome = tuned.outcome;
-  std::string text = fmt::format(
+  const std::string text = fmt::format(
       "{} on {}: {} evaluated{}{}\n", tuned.title, tuned.device, outcome.evaluations.size(),
       outcome.is_exhaustive ? ", which is all" : "",
       outcome.resumed != 0 ? fmt::format(" ({} by an earlier run)", outcome.resumed) : "");

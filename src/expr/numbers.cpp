@@ -173,7 +173,7 @@ std::optional<std::string> without_underscores(std::string_view text, int base) 
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (text[at] != '_')
       digits += text[at];
-    else if (!is_digit(at + 1) || !(is_digit(at - 1) || (base != 10 && at == 2)))
+    else if (!is_digit(at + 1) || (!is_digit(at - 1) && (base == 10 || at != 2)))
       return std::nullopt;
   }
   return digits;

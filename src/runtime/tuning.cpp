@@ -70,7 +70,7 @@ class Fields {
       return x.is_number_unsigned() && x.get<u64>() >= 1 && x.get<u64>() <= largest_extent;
     };
     if (!value.is_array() || value.size() > most_members ||
-        !std::all_of(value.begin(), value.end(), is_extent)) {
+        !std::ranges::all_of(value.get_ref<const Json::array_t&>(), is_extent)) {
       refuse(name, "a short list of sizes from 1 to 2^48");
     }
     return value.get<std::vector<u64>>();

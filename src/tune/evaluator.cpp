@@ -43,6 +43,13 @@ WorkerLink& Evaluator::worker() {
   return *worker_;
 }
 
+Evaluator::Busy Evaluator::take_running() {
+  if (!running_) internal_error("no candidate is being timed");
+  Busy busy = *std::move(running_);
+  running_.reset();
+  return busy;
+}
+
 void Evaluator::feed(std::optional<double> best) {
   WorkerLink& link = worker();
   while (!waiting_.empty() && compiling_.size() < narrow<std::size_t>(compile_threads_)) {
@@ -92,8 +99,7 @@ std::optional<Evaluation> Evaluator::take(const Json& message) {
     return evaluation;
   }
 
-  if (!running_) internal_error("the worker timed a candidate unasked");
-  const Busy asked = *std::exchange(running_, std::nullopt);
+  const Busy asked = take_running();
   Evaluation evaluation = decode_evaluation(message.at("timed"));
   evaluation.compile_seconds = asked.evaluation.compile_seconds;
   if (evaluation.verdict == Verdict::ok && first_run_seconds_ == 0)
@@ -106,8 +112,7 @@ std::optional<Evaluation> Evaluator::take(const Json& message) {
 std::optional<Evaluation> Evaluator::blame_death() {
   const std::size_t under_way = pending() - waiting_.size();
   const std::string note = fmt::format("it crashed its worker ({})", worker_->cause_of_death());
-  if (under_way == 1 && running_)
-    return reject(std::exchange(running_, std::nullopt)->evaluation, Verdict::runtime, note);
+  if (under_way == 1 && running_) return reject(take_running().evaluation, Verdict::runtime, note);
   if (under_way == 1 && !compiling_.empty()) {
     return reject(compiling_.extract(compiling_.begin()).mapped().evaluation, Verdict::compile,
                   note);
@@ -120,7 +125,7 @@ std::optional<Evaluation> Evaluator::blame_death() {
 std::optional<Evaluation> Evaluator::blame_delay() {
   const double now = host_seconds();
   if (running_ && now >= running_->since + run_limit()) {
-    return reject(std::exchange(running_, std::nullopt)->evaluation, Verdict::timeout,
+    return reject(take_running().evaluation, Verdict::timeout,
                   fmt::format("it ran for over {:.3g} s", run_limit()));
   }
   const auto stuck = std::ranges::find_if(
@@ -142,7 +147,7 @@ void Evaluator::replace_worker() {
   worker_.reset();
   for (const auto& [point, busy] : std::exchange(compiling_, {})) waiting_.push_front(point);
   for (; !compiled_.empty(); compiled_.pop_back()) waiting_.push_front(compiled_.back().point);
-  if (running_) waiting_.push_front(std::exchange(running_, std::nullopt)->evaluation.point);
+  if (running_) waiting_.push_front(take_running().evaluation.point);
 }
 
 std::vector<Evaluation> Evaluator::hold_finals(const std::vector<Point>& points, double deadline) {

@@ -45,6 +45,7 @@ class Evaluator {
   WorkerLink& worker();
   double run_limit() const;
   double compile_limit() const;
+  Busy take_running();
   void feed(std::optional<double> best);
   std::optional<Evaluation> take(const Json& message);
   std::optional<Evaluation> blame_death();

@@ -10,7 +10,7 @@
 #include "base/arithmetic.hpp"
 #include "base/json.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace isotach::tuning {
 

@@ -55,7 +55,7 @@ Entries matches(const Entries& all, const PtxSignature& ptx, const std::string& 
     if (entry->name == request) return {entry};
   }
   if (!needs_probe(request)) {
-    const Entries exact = those_named(all, [&](const auto& own) { return own.name == request; });
+    Entries exact = those_named(all, [&](const auto& own) { return own.name == request; });
     if (!exact.empty()) return exact;
     return those_named(all, [&](const auto& own) { return own.answers_to(request); });
   }
@@ -63,7 +63,7 @@ Entries matches(const Entries& all, const PtxSignature& ptx, const std::string& 
   const auto spelling = [](const std::vector<std::string>& types) {
     return without_spaces(fmt::to_string(fmt::join(types, ",")));
   };
-  const Entries named = those_named(all, [&](const auto& own) {
+  Entries named = those_named(all, [&](const auto& own) {
     return without_spaces(own.name) == without_spaces(wanted.name);
   });
   if (named.size() < 2 || !wanted.parameters) return named;

@@ -63,7 +63,9 @@ template <class ValueAt>
 std::vector<std::byte> make_elements(DType type, u64 count, const ValueAt& value_at) {
   std::vector<std::byte> bytes(count * size_of(type));
   with_element(type, [&]<class T>(T) {
+#ifdef _OPENMP
 #pragma omp parallel for if (count > mib)
+#endif
     for (u64 i = 0; i < count; ++i) {
       const auto element = static_cast<T>(value_at(i));
       std::memcpy(&bytes[i * sizeof(T)], &element, sizeof(T));

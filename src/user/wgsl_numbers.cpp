@@ -85,7 +85,7 @@ std::optional<Number> parse_literal(std::string_view text) {
       std::from_chars(text.data(), text.data() + text.size(), number.value,
                       is_hex ? std::chars_format::hex : std::chars_format::general);
   if (error != std::errc{}) return std::nullopt;
-  const std::string_view digits(text.data(), end);
+  const std::string_view digits = text.substr(0, static_cast<std::size_t>(end - text.data()));
   if (digits.find_first_of(is_hex ? ".pP" : ".eE") != std::string_view::npos)
     number.type = NumberType::abstract_float;
   if (digits.size() != text.size()) {
