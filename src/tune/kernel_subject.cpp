@@ -28,7 +28,7 @@ expr::Names constants_of(const KernelTask& task) {
 }
 
 /// Runs a plan whose results are to count as right, and has `fixture` adopt them.
-std::vector<std::string> adopt(UserFixture& fixture, Plan plan) {
+void adopt(UserFixture& fixture, Plan plan) {
   if (const auto fault = fixture.verify(*fixture.context().load(std::move(plan)))) {
     throw Error(ErrorKind::invalid_argument, *fault,
                 "mend it, or take the right results from elsewhere");
@@ -39,7 +39,7 @@ std::vector<std::string> adopt(UserFixture& fixture, Plan plan) {
                 "it changes no array, so a candidate that did nothing would pass",
                 "check its launch and its arguments");
   }
-  return fixture.adopt_result();
+  fixture.adopt_result();
 }
 
 class UserSubject final : public Subject {
@@ -128,11 +128,15 @@ class UserSubject final : public Subject {
     UserFixture reference(context, task_.reference_launch, task_.tolerance);
     const Plan plan = user::UserKernel(kernel, task_.parameters)
                           .build(context->target(), {task_.reference_launch}, config_at(standard_));
+    adopt(reference, plan);
+    // With the same arguments, what it left alone a candidate must leave alone too.
+    const bool has_same_arrays = task_.reference_launch.arguments == task_.launch.arguments;
     const TemporaryFolder folder;
-    for (const std::string& name : adopt(reference, plan)) {
-      if (task_.expected.contains(name)) continue;
-      reference.save(name, folder.path() / "right.npy");
-      fixture.expect(name, folder.path() / "right.npy");
+    for (const ArrayOutcome& array : reference.outcomes()) {
+      const bool matters = has_same_arrays || array.is_output || array.is_changed;
+      if (!matters || task_.expected.contains(array.name)) continue;
+      reference.save(array.name, folder.path() / "right.npy");
+      fixture.expect(array.name, folder.path() / "right.npy");
     }
   }
 

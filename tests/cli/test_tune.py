@@ -96,6 +96,22 @@ def test_a_reference_may_be_in_another_language(isotach, shader, need):
     assert isotach.json(*shader, *flags)["best"]["config"]["FACTOR"] == 2
 
 
+def test_a_candidate_may_not_spoil_what_the_reference_only_reads(isotach, shader):
+    right = DOUBLERS["vulkan"][1].replace("readonly ", "")
+    (isotach.folder / "right.comp").write_text(right)
+    spoiling = right.replace("* x[i];", "* x[i]; if (BLOCK == 64) x[i] = 0.0;")
+    (isotach.folder / "double.comp").write_text(spoiling)
+    report = isotach.json(*shader, "-D", "FACTOR=2", "-D", "SKIP=0", "--reference", "right.comp")
+    assert report["rejected"]["correctness"] == 1
+    assert report["best"]["config"] == {"BLOCK": 32}
+
+
+def test_a_reference_that_does_nothing_is_refused(isotach, shader):
+    idle = DOUBLERS["vulkan"][1].replace("i < 100", "i > 5000")
+    (isotach.folder / "double.comp").write_text(idle)
+    isotach.refuses(*shader, "-D", "FACTOR=2", "-D", "SKIP=1", saying=["changes no array"])
+
+
 def test_the_tolerance_is_the_users(isotach, shader):
     flags = [*shader, "-D", "FACTOR=2.01", "-D", "SKIP=0", "--expect", "y=y.npy"]
     isotach.refuses(*flags, saying=["all 2 candidates", "y[0]"], code=1)

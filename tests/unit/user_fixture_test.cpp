@@ -61,7 +61,7 @@ TEST(UserFixture, NamesTheFirstBadElement) {
   EXPECT_THAT(rig.verify(copying<float>(7)), Optional(HasSubstr("in out, element 6 was written")));
   EXPECT_THAT(rig.verify(copying<float>(6, [](float* in, float*) { in[-1] = 0; })),
               Optional(HasSubstr("in in, element -1")));
-  EXPECT_THAT(rig.verify(copying<float>(6, [](float* in, float* out) { out[2] = in[6]; })),
+  EXPECT_THAT(rig.verify(copying<float>(6, [](const float* in, float* out) { out[2] = in[6]; })),
               Optional(HasSubstr("out[0,2] is -nan, and should be 2")));
   EXPECT_THAT(rig.verify(copying<float>(6, [](float* in, float*) { in[3] = 9; })),
               Optional(HasSubstr("input was changed: in[3] is 9")));

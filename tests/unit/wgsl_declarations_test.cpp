@@ -16,7 +16,7 @@ using test::fails_with;
 using Names = std::vector<std::string>;
 using Offsets = std::vector<u64>;
 
-const std::string empty_kernel = "\n@compute @workgroup_size(1) fn main() {}";
+std::string empty_kernel() { return "\n@compute @workgroup_size(1) fn main() {}"; }
 
 CompiledKernel compile(const std::string& text, CompileRequest request = {}) {
   request.file = "k.wgsl";
@@ -112,12 +112,12 @@ TEST(WgslDeclarations, BoundsAllThatNests) {
   EXPECT_TRUE(is_refused(repeated("(", 100000), kind, {"nest over 128"}));
   EXPECT_TRUE(is_refused(statement(repeated("1 + ", 2000)), kind, {"1024 operators"}));
   EXPECT_TRUE(is_refused(statement(repeated("if a {} else ", 2000)), kind, {"1024 operators"}));
-  EXPECT_NO_THROW(compile(statement(repeated("if a { b += 1; } ", 2000)) + empty_kernel));
+  EXPECT_NO_THROW(compile(statement(repeated("if a { b += 1; } ", 2000)) + empty_kernel()));
   EXPECT_TRUE(is_refused("const a = b; const b = a; @compute @workgroup_size(a) fn main() {}", kind,
                          {"depends on itself"}));
   EXPECT_TRUE(
-      is_refused("struct S { s: S } @group(0) @binding(0) var<storage> s: S;" + empty_kernel, kind,
-                 {"contains itself"}));
+      is_refused("struct S { s: S } @group(0) @binding(0) var<storage> s: S;" + empty_kernel(),
+                 kind, {"contains itself"}));
 }
 
 TEST(WgslConstants, EvaluatesAsWgslDoes) {
@@ -193,7 +193,7 @@ TEST(WgslLayout, PlacesEachNumberOfABlock) {
       "struct Block { v: vec3f, n: u32, m: mat2x3f, @size(20) inner: Inner, @align(32) mixed: "
       "Mixed }"
       "@group(0) @binding(0) var<uniform> block: Block;" +
-      empty_kernel);
+      empty_kernel());
   ASSERT_EQ(parameter_names(kernel), (Names{"v", "n", "m", "inner", "mixed"}));
   EXPECT_EQ(kernel.parameters[0].number_offsets, (Offsets{0, 4, 8}));
   EXPECT_EQ(kernel.parameters[1].number_offsets, (Offsets{12}));
@@ -209,7 +209,7 @@ TEST(WgslSignature, SortsBindingsAndPutsPushConstantsLast) {
       "var<push_constant> p: f32; struct Tail { n: u32, data: array<vec4f> } const g = 2;"
       "@group(g) @binding(1) var<storage, read_write> c: array<atomic<i32>, 8>;"
       "@group(0) @binding(7) var<storage> b: Tail; @binding(3) @group(0) var<uniform> a: vec2u;" +
-      empty_kernel);
+      empty_kernel());
   ASSERT_EQ(parameter_names(kernel), (Names{"a", "b", "c", "p"}));
   EXPECT_EQ(kernel.parameters[1].bytes, 32U);
   EXPECT_EQ(kernel.parameters[2].type, DType::i32);
@@ -230,12 +230,14 @@ TEST(WgslSignature, CountsOnlyTheWorkgroupMemoryThatTheEntryUses) {
 
 TEST(WgslSignature, RefusesWhatCannotBeBound) {
   const std::string uniform = "@group(0) @binding(0) var<uniform> u: ";
-  EXPECT_TRUE(is_refused(uniform + "array<f32>;" + empty_kernel, ErrorKind::compile, {"no size"}));
-  EXPECT_TRUE(is_refused(uniform + "array<array<vec4f, 4000000000>, 4000000000>;" + empty_kernel,
-                         ErrorKind::unsupported, {"'u'", "1 MiB"}));
-  EXPECT_TRUE(is_refused("var<storage> s: f32;" + empty_kernel, ErrorKind::compile, {"@binding"}));
   EXPECT_TRUE(
-      is_refused("enable subgroups;" + empty_kernel, ErrorKind::unsupported, {"subgroups"}));
+      is_refused(uniform + "array<f32>;" + empty_kernel(), ErrorKind::compile, {"no size"}));
+  EXPECT_TRUE(is_refused(uniform + "array<array<vec4f, 4000000000>, 4000000000>;" + empty_kernel(),
+                         ErrorKind::unsupported, {"'u'", "1 MiB"}));
+  EXPECT_TRUE(
+      is_refused("var<storage> s: f32;" + empty_kernel(), ErrorKind::compile, {"@binding"}));
+  EXPECT_TRUE(
+      is_refused("enable subgroups;" + empty_kernel(), ErrorKind::unsupported, {"subgroups"}));
 }
 
 TEST(WgslDefines, KeepTheTypeAndTheLines) {
