@@ -45,9 +45,10 @@ class Includer {
 }  // namespace
 
 struct Shaderc::Api {
-  Library library{{.files = {library_file("shaderc", "1"), library_file("shaderc_shared", "1"),
-                             library_file("shaderc_shared")},
-                   .remedy = "install shaderc (libshaderc1 on Debian)"}};
+  Library library{
+      {.files = {library_file("shaderc", "1"), library_file("shaderc_shared", "1"),
+                 library_file("shaderc_shared")},
+       .remedy = "install a working shaderc, as scripts/run does when it finds micromamba"}};
 
 #define ISOTACH_LOAD(name) decltype(&shaderc_##name) name = library["shaderc_" #name]
   ISOTACH_LOAD(compile_into_preprocessed_text);
