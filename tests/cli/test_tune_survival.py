@@ -119,7 +119,7 @@ def test_a_killed_run_resumes(mocked):
 def test_the_budget_ends_a_search_that_could_go_on_for_ever(mocked):
     huge = [flag for name in "ABCD" for flag in ("--param", f"{name}=range(1000)")]
     report, _ = mocked.tune("1", *huge, "--budget", "2s")
-    assert report["evaluated"] > 1
+    assert report["best"]["config"]["FATE"] == 1
     assert not report["results"][0]["exhaustive"]
 
 
