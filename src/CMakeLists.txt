@@ -1,5 +1,5 @@
 # One folder a layer, lowest first. Each includes only those before it: tests/project/test_layers.py.
-set(layers base expr ir dsl emit runtime backends kernels user measure tune api)
+set(layers base expr ir dsl emit runtime backends kernels user measure tune explain api)
 
 list(TRANSFORM layers APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <map>
 #include <mutex>
 
@@ -62,15 +61,13 @@ struct ParsedId {
 ParsedId parse_id(std::string_view id) {
   const std::vector<std::string_view> parts = split(trim(id), ':');
   const std::string_view digits = parts.size() == 1 ? "0" : parts.back();
-  ParsedId parsed{std::ranges::find(backends, parts.front(), &Backend::name)};
-  const auto [end, error] =
-      std::from_chars(digits.data(), digits.data() + digits.size(), parsed.index);
-  if (parsed.backend == backends.end() || parts.size() > 2 || error != std::errc{} ||
-      end != digits.data() + digits.size()) {
+  const Backend* backend = std::ranges::find(backends, parts.front(), &Backend::name);
+  const std::optional<std::size_t> index = parse_whole<std::size_t>(digits);
+  if (backend == backends.end() || parts.size() > 2 || !index) {
     throw Error(ErrorKind::invalid_argument, fmt::format("unknown device '{}'", id),
                 "write cpu, cuda:N, vulkan:N or webgpu:N; `isotach devices` lists those present");
   }
-  return parsed;
+  return {backend, *index};
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include <fmt/format.h>
 
@@ -96,9 +95,7 @@ Preference parse_preference(const KernelFlags& flags) {
 double parse_real(std::string_view flag, std::string_view text) {
   const std::string_view digits =
       text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0);
-  double value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error == std::errc{} && end == digits.data() + digits.size()) return value;
+  if (const auto value = parse_whole<double>(digits)) return *value;
   throw Error(ErrorKind::invalid_argument,
               fmt::format("{} is '{}', which is not a number in range", flag, text),
               "write it as 2, -0.5 or 1e-3");

@@ -40,10 +40,14 @@ struct Source {
   std::uint32_t scalar_bytes() const;
 };
 
+/// Who compiles WGSL. The two differ in how they spell extensions, and in what they can prove.
+enum class WgslCompiler : std::uint8_t { any, naga, tint };
+
 /// What a device may lack. The defaults are what WebGPU promises everywhere.
 struct Features {
   bool f64 = false;
   bool subgroups = false;
+  WgslCompiler wgsl = WgslCompiler::any;
 
   friend auto operator<=>(const Features&, const Features&) = default;
 };

@@ -1,11 +1,11 @@
 #include "expr/numbers.hpp"
 
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <string>
 
+#include "base/text.hpp"
 #include "expr/limits.hpp"
 
 namespace isotach::expr {
@@ -142,11 +142,9 @@ std::partial_ordering compare_exactly(i64 integer, double real) {
 
 template <class T, class... Base>
 std::optional<Value> read_whole(std::string_view digits, Base... base) {
-  T number{};
-  const char* const last = std::to_address(digits.end());
-  const auto [end, error] = std::from_chars(std::to_address(digits.begin()), last, number, base...);
-  if (error != std::errc{} || end != last || digits.starts_with('-')) return std::nullopt;
-  return Value{number};
+  const std::optional<T> number = parse_whole<T>(digits, base...);
+  if (!number || digits.starts_with('-')) return std::nullopt;
+  return Value{*number};
 }
 
 int base_of(std::string_view text) {

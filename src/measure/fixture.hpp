@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/pinned.hpp"
 #include "runtime/context.hpp"
@@ -14,6 +15,9 @@ class Fixture : Pinned {
  public:
   virtual Context& context() const = 0;
   virtual void run(const Executable& executable) = 0;
+
+  /// What it gives for a plan's Inputs.
+  virtual std::vector<Scalar> inputs() const { return {}; }
 
   /// Runs it on poisoned outputs, and says what is wrong with the result, if anything is.
   virtual std::optional<std::string> verify(const Executable& executable) = 0;

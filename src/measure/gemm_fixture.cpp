@@ -18,8 +18,7 @@ GemmFixture::GemmFixture(const std::shared_ptr<Context>& context, const GemmProb
 }
 
 void GemmFixture::run(const Executable& executable) {
-  context().run(executable, std::array{a_.operand(), b_.operand(), c_.operand()},
-                std::array{real_scalar(problem_.type, 1), real_scalar(problem_.type, 0)});
+  context().run(executable, std::array{a_.operand(), b_.operand(), c_.operand()}, inputs_);
 }
 
 std::optional<std::string> GemmFixture::verify(const Executable& executable) {

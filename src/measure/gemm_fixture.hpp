@@ -13,6 +13,7 @@ class GemmFixture final : public Fixture {
 
   Context& context() const override { return c_.context(); }
   void run(const Executable& executable) override;
+  std::vector<Scalar> inputs() const override { return {inputs_.begin(), inputs_.end()}; }
   std::optional<std::string> verify(const Executable& executable) override;
   bool has_rival_threads() const override { return !context().target().dialect; }
 
@@ -24,6 +25,7 @@ class GemmFixture final : public Fixture {
  private:
   GemmProblem problem_;
   u64 seed_;
+  std::array<Scalar, 2> inputs_{real_scalar(problem_.type, 1), real_scalar(problem_.type, 0)};
   GuardedArray a_;
   GuardedArray b_;
   GuardedArray c_;

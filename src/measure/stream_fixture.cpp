@@ -109,6 +109,8 @@ StreamArrays::StreamArrays(const std::shared_ptr<Context>& context, DType elemen
   first_out.fill_random(seed + 2);
 }
 
+std::vector<Scalar> StreamFixture::inputs() const { return {real_scalar(arrays_->type, scale)}; }
+
 void StreamFixture::run(const Executable& executable) {
   context().run(executable,
                 std::array{result().operand(), arrays_->x.operand(), arrays_->y.operand()},

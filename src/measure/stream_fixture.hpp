@@ -31,6 +31,7 @@ class StreamFixture final : public Fixture {
 
   Context& context() const override { return arrays_->x.context(); }
   void run(const Executable& executable) override;
+  std::vector<Scalar> inputs() const override;
   std::optional<std::string> verify(const Executable& executable) override;
   bool works_in_place() const override { return op_ == StreamOp::nstream; }
   void restore() override { arrays_->out.copy_from(arrays_->first_out); }

@@ -153,6 +153,24 @@ std::vector<std::string> UserFixture::adopt_result() {
   return names;
 }
 
+void UserFixture::expect_results_of(const UserFixture& other) {
+  for (Array& array : state_->arrays) {
+    const user::Argument& ours = array.argument;
+    for (const Array& namesake : other.state_->arrays) {
+      const user::Argument& theirs = namesake.argument;
+      if (theirs.name != ours.name) continue;
+      if (theirs.type != ours.type || theirs.element_count() != ours.element_count()) {
+        throw Error(ErrorKind::invalid_argument,
+                    fmt::format("{} is {} for one kernel and {} for another", ours.name,
+                                theirs.type_text(), ours.type_text()),
+                    "give them the same array, or give the two arrays different names");
+      }
+      ensure(!namesake.result.empty(), "a result is expected before there is one");
+      array.expected.emplace(ours, namesake.result, state_->tolerance);
+    }
+  }
+}
+
 void UserFixture::save(const std::string& name, const std::filesystem::path& file) const {
   OutputFile output(file);
   save(name, output);

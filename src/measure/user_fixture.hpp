@@ -55,6 +55,10 @@ class UserFixture final : public Fixture {
   /// of yet, and returns the names of the outputs and of the arrays that it changed.
   std::vector<std::string> adopt_result();
 
+  /// Makes what `other`'s last `verify` left the right contents of each array that has a namesake
+  /// there. Throws if the two differ in type or size.
+  void expect_results_of(const UserFixture& other);
+
   /// Saves an array as the last `verify` left it. NumPy has no bf16, so that is widened to f32.
   void save(const std::string& name, const std::filesystem::path& file) const;
   /// The same, but the caller commits the file.

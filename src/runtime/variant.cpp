@@ -1,7 +1,6 @@
 #include "runtime/variant.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -15,14 +14,12 @@ Config parse_config(std::string_view text) {
   if (text.empty()) return config;
   for (const std::string_view setting : split(text, ',')) {
     const std::vector<std::string_view> sides = split(setting, '=');
-    const std::string_view digits = trim(sides.back());
-    int value = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (sides.size() != 2 || error != std::errc{} || end != digits.data() + digits.size()) {
+    const std::optional<int> value = parse_whole<int>(trim(sides.back()));
+    if (sides.size() != 2 || !value) {
       throw Error(ErrorKind::invalid_argument, fmt::format("'{}' is not a setting", setting),
                   "write NAME=INTEGER, with commas between settings");
     }
-    config[std::string(trim(sides.front()))] = value;
+    config[std::string(trim(sides.front()))] = *value;
   }
   return config;
 }

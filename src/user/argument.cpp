@@ -1,7 +1,6 @@
 #include "user/argument.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
@@ -45,16 +44,11 @@ double parse_number(std::string_view text) {
   text = trim(text);
   if (text.ends_with('i') || text.find('^') != std::string_view::npos)
     return static_cast<double>(parse_size(text));
-  const char* const last = text.data() + text.size();
-  const auto is_whole = [&](std::from_chars_result result) {
-    return result.ec == std::errc{} && result.ptr == last;
-  };
-  if (u32 bits = 0;
-      text.starts_with("0x") && is_whole(std::from_chars(text.data() + 2, last, bits, 16)))
-    return bits;
+  if (text.starts_with("0x")) {
+    if (const auto bits = parse_whole<u32>(text.substr(2), 16)) return *bits;
+  }
   const bool has_plus = text.starts_with('+') && !text.starts_with("+-");
-  if (double value = 0; is_whole(std::from_chars(text.data() + (has_plus ? 1 : 0), last, value)))
-    return value;
+  if (const auto value = parse_whole<double>(text.substr(has_plus ? 1 : 0))) return *value;
   refuse(fmt::format("'{}' is not a number in range", excerpt(text)),
          "write it as 2, -0.5, 1e-3, 0xFF or 32Mi");
 }

@@ -22,6 +22,8 @@ struct CompileRequest {
   std::vector<std::filesystem::path> include_folders{};
   std::vector<std::string> compiler_flags{};  ///< For NVRTC or nvcc.
   std::optional<Dim3> threads{};              ///< Must agree with the source, if that fixes it.
+  /// WGSL promises that it is, and wgpu-native leaves that to us. Only an experiment turns it off.
+  bool zeroes_workgroup_memory = true;
 };
 
 /// Something that one of the user's arguments is bound to.
@@ -65,6 +67,9 @@ CompiledKernel compile_vulkan(const CompileRequest& request, const Target& targe
                               const CompileCache& cache);
 /// .wgsl
 CompiledKernel compile_wgsl(const CompileRequest& request, const Target& target);
+
+/// The one of the three that the file's extension picks.
+CompiledKernel compile(const CompileRequest& request, const Target& target);
 
 /// A source file's text, without its byte-order mark. Throws if it is empty or over 16 MiB.
 std::string read_source(const std::filesystem::path& file);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -14,15 +13,6 @@
 
 namespace isotach::user::spirv {
 namespace {
-
-template <class T, class... Base>
-std::optional<T> parse_whole(std::string_view text, Base... base) {
-  T value{};
-  const auto [stop, error] =
-      std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  if (error != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 std::optional<u64> parse_boolean(std::string_view text) {
   if (text == "1" || text == "true" || text == "True") return 1;

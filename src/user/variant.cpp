@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include "base/system.hpp"
 #include "user/bind.hpp"
 #include "user/launch_geometry.hpp"
 
@@ -29,11 +28,15 @@ Defines defines_of(const Launch& launch, const std::vector<expr::Parameter>& par
   return defines;
 }
 
-CompiledKernel compile(Dialect dialect, const CompileRequest& request, const Target& target) {
-  if (dialect == Dialect::wgsl) return compile_wgsl(request, target);
-  const CompileCache cache(cache_folder());
-  return dialect == Dialect::cuda ? compile_cuda(request, target, cache)
-                                  : compile_vulkan(request, target, cache);
+CompileRequest request_for(const KernelName& kernel, const UserProblem& problem, Defines defines,
+                           std::optional<Dim3> threads) {
+  return {.file = kernel.file,
+          .entry = kernel.entry,
+          .defines = std::move(defines),
+          .include_folders = problem.launch.include_folders,
+          .compiler_flags = problem.launch.compiler_flags,
+          .threads = threads,
+          .zeroes_workgroup_memory = problem.zeroes_workgroup_memory};
 }
 
 }  // namespace
@@ -67,6 +70,14 @@ std::optional<std::string> UserKernel::check(const Target& target, const UserPro
   }
 }
 
+CompileRequest UserKernel::request(const UserProblem& problem) const {
+  Launch launch = problem.launch;
+  launch.groups = {"1"};
+  const Defines defines = defines_of(launch, parameters_, default_config({}, problem));
+  return request_for(kernel_, problem, defines,
+                     GeometryFormulas(launch, defines).evaluate().threads);
+}
+
 Plan UserKernel::build(const Target& target, const UserProblem& problem,
                        const Config& config) const {
   const Launch& launch = problem.launch;
@@ -84,14 +95,8 @@ Plan UserKernel::build(const Target& target, const UserProblem& problem,
   }
   const std::vector<Argument> arguments = read_arguments(launch.arguments);
 
-  CompiledKernel compiled = compile(dialect,
-                                    {.file = kernel_.file,
-                                     .entry = kernel_.entry,
-                                     .defines = defines,
-                                     .include_folders = launch.include_folders,
-                                     .compiler_flags = launch.compiler_flags,
-                                     .threads = geometry.threads},
-                                    target);
+  CompiledKernel compiled =
+      compile(request_for(kernel_, problem, defines, geometry.threads), target);
   compiled.module.dynamic_shared_bytes = geometry.shared_bytes;
   std::vector<Binding> buffers = bind_arguments(compiled, arguments, name_);
   return {{Step{.work = std::make_shared<const Module>(std::move(compiled.module)),

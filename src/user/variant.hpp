@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/variant.hpp"
+#include "user/frontend.hpp"
 #include "user/launch.hpp"
 
 namespace isotach::user {
@@ -11,6 +12,7 @@ namespace isotach::user {
 /// A user's kernel with its launch. Its plans take the launch's arrays as operands, in order.
 struct UserProblem {
   Launch launch;
+  bool zeroes_workgroup_memory = true;  ///< See CompileRequest.
 };
 
 /// A user's file as a Variant. A Config gives, for each parameter, the place of a value in its
@@ -27,6 +29,9 @@ class UserKernel final : public Variant<UserProblem> {
   /// Throws for what no configuration could mend, such as an unknown name in an expression.
   std::optional<std::string> check(const Target& target, const UserProblem& problem,
                                    const Config& config) const override;
+
+  /// What its front end is asked for the default configuration. It needs no groups or arguments.
+  CompileRequest request(const UserProblem& problem) const;
 
   /// Compiles it, and checks the arguments against its signature. Safe from many threads.
   Plan build(const Target& target, const UserProblem& problem, const Config& config) const override;

@@ -83,6 +83,8 @@ class Signature {
     const Dim3 size = kernel.module.threads;
     if (const auto reason = check_group(target, size, kernel.module.shared_bytes))
       tokens_.fail(entry_.name_at, *reason, "use smaller groups", ErrorKind::unsupported);
+    if (!request.zeroes_workgroup_memory || target.features.wgsl == WgslCompiler::tint)
+      shared.clear();  // Tint does it itself
     kernel.module.code =
         zero_workgroup_memory(module_, entry_, shared, u64{size.x} * size.y * size.z);
     return kernel;

@@ -24,4 +24,8 @@ std::optional<std::string> check_spirv(std::span<const std::uint32_t> /*words*/,
   refuse();
 }
 
+std::string disassemble(std::span<const std::uint32_t> /*words*/, IdNames /*names*/) { refuse(); }
+Spirv assemble(std::string_view /*text*/, std::uint32_t /*version*/) { refuse(); }
+Spirv optimise(std::span<const std::uint32_t> /*words*/) { refuse(); }
+
 }  // namespace isotach::vulkan

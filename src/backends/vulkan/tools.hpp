@@ -6,6 +6,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 // Khronos' tools, as users' kernels need them. None needs a device, and all are safe from many
 // threads. In a build without this back end they throw, saying what to install.
@@ -46,5 +48,17 @@ enum class BlockLayout : std::uint8_t { standard, scalar };
 /// The first of Vulkan's rules that a module breaks, by SPIRV-Tools. Where that is not installed,
 /// as Debian has no shared library of it, this warns once and finds nothing.
 std::optional<std::string> check_spirv(std::span<const std::uint32_t> words, BlockLayout layout);
+
+using Spirv = std::vector<std::uint32_t>;
+
+enum class IdNames : std::uint8_t { numbers, friendly };
+
+// These three throw where SPIRV-Tools is not installed, and for a module that it refuses.
+
+std::string disassemble(std::span<const std::uint32_t> words, IdNames names);
+/// `version` is the second word of a module's header.
+Spirv assemble(std::string_view text, std::uint32_t version);
+/// What `spirv-opt -O` does.
+Spirv optimise(std::span<const std::uint32_t> words);
 
 }  // namespace isotach::vulkan
