@@ -16,6 +16,7 @@ dependencies:
   - nlohmann_json=3.12.0
   - zlib=1.3
   # Loaded at run time
+  - cuda-nvdisasm=13.0.85
   - cuda-nvrtc=13.0.88
   - libopenblas=0.3.30
   - libvulkan-headers=1.4.341

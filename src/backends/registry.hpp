@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <isotach/device_info.hpp>
 
@@ -10,7 +11,7 @@
 
 namespace isotach {
 
-/// Every device of every back end: cuda, vulkan, webgpu, cpu. Hardware comes first in each.
+/// Every device of every back end: cuda, vulkan, webgpu, dawn, cpu. Hardware comes first in each.
 DeviceList list_devices();
 
 /// The device that "vulkan:1" or "vulkan" names. There is never another in its place.
@@ -18,6 +19,11 @@ Adapter find_adapter(std::string_view id);
 
 /// Opens a device, or returns the context that has it open already.
 std::shared_ptr<Context> open_device(std::string_view id);
+
+/// Opens a dawn device anew, for the caller alone, with these of Dawn's toggles also enabled.
+/// Its process starts with this one's environment as it is now.
+std::shared_ptr<Context> open_dawn_with(std::string_view id,
+                                        const std::vector<std::string>& toggles);
 
 /// The first of $ISOTACH_DEVICE, else the first hardware GPU, else the CPU.
 std::string default_device();
