@@ -9,12 +9,12 @@ namespace {
 
 struct Compiled {
   PtxSignature ptx;
-  std::string code;
+  cuda::Compilation output;
 };
 
 Compiled parsed(cuda::Compilation compilation, const CompileRequest& request) {
   return {parse_ptx(compilation.ptx, "the PTX of " + request.file.string()),
-          std::move(compilation.binary)};
+          std::move(compilation)};
 }
 
 bool mentions_extern_c(const CudaSources& sources) {
@@ -58,14 +58,16 @@ CompiledKernel compile_cuda(const CompileRequest& request, const Target& target,
     // The assembler refuses anything but ASCII, even in a comment.
     std::ranges::replace_if(text, [](unsigned char c) { return c > 127; }, '?');
     CompiledKernel kernel = describe_kernel(parse_ptx(text, request.file.string()), request);
-    kernel.module.code = std::move(text);  // for the driver to compile
+    kernel.module.code = text;  // for the driver to compile
+    kernel.ptx = std::move(text);
     kernel.files = {request.file};
     return kernel;
   }
   const CudaCompiler compiler(request, target, cache);
   Compiled compiled = compile_with_types(compiler, request);
   CompiledKernel kernel = describe_kernel(compiled.ptx, request);
-  kernel.module.code = std::move(compiled.code);
+  kernel.module.code = std::move(compiled.output.binary);
+  kernel.ptx = std::move(compiled.output.ptx);
   for (const CudaSources::File& file : compiler.sources().files) kernel.files.push_back(file.path);
   kernel.files.front() = request.file;
   return kernel;

@@ -55,6 +55,7 @@ struct CompiledKernel {
   std::vector<KernelParameter> parameters;
   /// Every file that went into it, the first being the user's own.
   std::vector<std::filesystem::path> files{};
+  std::string ptx{};  ///< For CUDA: the whole module that `module.code` was made from.
 };
 
 // A kernel that does not compile is ErrorKind::compile, with the compiler's whole log.
