@@ -1,6 +1,7 @@
 // Built in place of the rest of this folder when its headers are missing.
 
 #include "backends/vulkan/backend.hpp"
+#include "backends/vulkan/statistics.hpp"
 #include "backends/vulkan/tools.hpp"
 
 namespace isotach::vulkan {
@@ -27,5 +28,10 @@ std::optional<std::string> check_spirv(std::span<const std::uint32_t> /*words*/,
 std::string disassemble(std::span<const std::uint32_t> /*words*/, IdNames /*names*/) { refuse(); }
 Spirv assemble(std::string_view /*text*/, std::uint32_t /*version*/) { refuse(); }
 Spirv optimise(std::span<const std::uint32_t> /*words*/) { refuse(); }
+
+Statistics statistics_of(const Module& /*module*/, const std::string& /*uuid*/,
+                         bool /*is_webgpu*/) {
+  refuse();
+}
 
 }  // namespace isotach::vulkan

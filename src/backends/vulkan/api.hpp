@@ -60,6 +60,7 @@ struct Api {
   ISOTACH_LOAD(EnumeratePhysicalDevices);
   ISOTACH_LOAD(FreeMemory);
   ISOTACH_LOAD(GetBufferMemoryRequirements);
+  ISOTACH_LOAD(GetDeviceProcAddr);
   ISOTACH_LOAD(GetDeviceQueue);
   ISOTACH_LOAD(GetPhysicalDeviceFeatures);
   ISOTACH_LOAD(GetPhysicalDeviceFeatures2);

@@ -53,22 +53,11 @@ class VulkanDriver final : public Driver {
 }  // namespace
 
 std::vector<Adapter> adapters() {
-  // Some drivers fail here when they are installed but their GPU is not, which means no device.
-  std::uint32_t count = 0;
-  if (vk().EnumeratePhysicalDevices(vk().instance, &count, nullptr) < VK_SUCCESS) count = 0;
-  std::vector<VkPhysicalDevice> handles(count);
-  if (count != 0)
-    check(vk().EnumeratePhysicalDevices(vk().instance, &count, handles.data()), "list its devices");
-  handles.resize(count);
-
   std::vector<Adapter> found;
-  for (VkPhysicalDevice handle : handles) {
-    std::optional<Physical> physical = describe(handle);
-    if (!physical) continue;
-    physical->info.compiler = Shaderc::instance().version();
-    found.push_back({physical->info,
-                     [described = *physical] { return std::make_unique<VulkanDriver>(described); },
-                     physical->target.limits.buffer_bytes});
+  for (Physical& physical : physical_devices()) {
+    physical.info.compiler = Shaderc::instance().version();
+    found.push_back({physical.info, [physical] { return std::make_unique<VulkanDriver>(physical); },
+                     physical.target.limits.buffer_bytes});
   }
   if (found.empty())
     throw Error(ErrorKind::device, "no device supports Vulkan 1.1", install_a_driver);

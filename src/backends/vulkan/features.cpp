@@ -18,12 +18,21 @@ bool has_extension(VkPhysicalDevice device, std::string_view name) {
 
 }  // namespace
 
-EnabledFeatures::EnabledFeatures(VkPhysicalDevice device, std::uint32_t version) {
-  if (has_extension(device, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME))
-    extensions_.push_back(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+EnabledFeatures::EnabledFeatures(VkPhysicalDevice device, std::uint32_t version, Purpose purpose) {
+  const auto want = [&](const char* extension) {
+    if (has_extension(device, extension)) extensions_.push_back(extension);
+  };
+  want(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+  if (purpose != Purpose::run) want(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
+  if (purpose == Purpose::inspect_webgpu) {
+    want(VK_EXT_ROBUSTNESS_2_EXTENSION_NAME);
+#ifdef VK_KHR_shader_maximal_reconvergence
+    want(VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME);
+#endif
+  }
   link(version);
   vk().GetPhysicalDeviceFeatures2(device, &core_);
-  keep_what_kernels_use();
+  keep_what_kernels_use(purpose);
   link(version);
 
   if (version >= VK_API_VERSION_1_2) subgroup_.pNext = &floats_;
@@ -46,15 +55,31 @@ void EnabledFeatures::link(std::uint32_t version) {
   }
   if (version >= VK_API_VERSION_1_3)
     append(v13_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
-  if (!extensions_.empty())
-    append(atomics_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+  for (const std::string_view extension : extensions_) {
+    if (extension == VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)
+      append(atomics_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT);
+    if (extension == VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME) {
+      append(statistics_,
+             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR);
+    }
+    if (extension == VK_EXT_ROBUSTNESS_2_EXTENSION_NAME)
+      append(robustness_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT);
+#ifdef VK_KHR_shader_maximal_reconvergence
+    if (extension == VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME) {
+      append(reconvergence_,
+             VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR);
+    }
+#endif
+  }
 }
 
-void EnabledFeatures::keep_what_kernels_use() {
+void EnabledFeatures::keep_what_kernels_use(Purpose purpose) {
   const VkPhysicalDeviceFeatures core = core_.features;
   core_.features = {.shaderFloat64 = core.shaderFloat64,
                     .shaderInt64 = core.shaderInt64,
                     .shaderInt16 = core.shaderInt16};
+  if (purpose == Purpose::inspect_webgpu)
+    core_.features.robustBufferAccess = core.robustBufferAccess;
   v11_ = {.storageBuffer16BitAccess = v11_.storageBuffer16BitAccess,
           .uniformAndStorageBuffer16BitAccess = v11_.uniformAndStorageBuffer16BitAccess,
           .storagePushConstant16 = v11_.storagePushConstant16,

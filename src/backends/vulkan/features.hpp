@@ -15,12 +15,19 @@ struct Capability {
   bool is_enabled = false;
 };
 
+/// What a device is opened for.
+enum class Purpose : std::uint8_t {
+  run,
+  inspect,         ///< To ask what its compiler makes of a kernel.
+  inspect_webgpu,  ///< The same, with the features of wgpu's and Dawn's devices that shape code.
+};
+
 /// Those of a device's optional features that compute kernels use. None of them changes the code
-/// of a kernel that does not ask for it, which is why robust buffer access is not among them.
+/// of a kernel that does not ask for it, which is why only WebGPU's get robust buffer access.
 class EnabledFeatures : Pinned {
  public:
   /// `version` is the newest Vulkan that both the device and the instance have.
-  EnabledFeatures(VkPhysicalDevice device, std::uint32_t version);
+  EnabledFeatures(VkPhysicalDevice device, std::uint32_t version, Purpose purpose);
 
   /// For VkDeviceCreateInfo.
   const void* chain() const { return &core_; }
@@ -29,16 +36,22 @@ class EnabledFeatures : Pinned {
   std::vector<Capability> capabilities() const;
   bool has_scalar_layout() const { return v12_.scalarBlockLayout == VK_TRUE; }
   bool has_local_size_id() const { return v13_.maintenance4 == VK_TRUE; }
+  bool has_statistics() const { return statistics_.pipelineExecutableInfo == VK_TRUE; }
 
  private:
   void link(std::uint32_t version);
-  void keep_what_kernels_use();
+  void keep_what_kernels_use(Purpose purpose);
 
   VkPhysicalDeviceFeatures2 core_{};
   VkPhysicalDeviceVulkan11Features v11_{};
   VkPhysicalDeviceVulkan12Features v12_{};
   VkPhysicalDeviceVulkan13Features v13_{};
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomics_{};
+  VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics_{};
+  VkPhysicalDeviceRobustness2FeaturesEXT robustness_{};
+#ifdef VK_KHR_shader_maximal_reconvergence  // Tint asks for it where the device has it
+  VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence_{};
+#endif
   VkPhysicalDeviceSubgroupProperties subgroup_{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
   VkPhysicalDeviceFloatControlsProperties floats_{

@@ -1,6 +1,7 @@
 #include "backends/vulkan/gpu.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -64,8 +65,6 @@ u64 largest_local_heap(const VkPhysicalDeviceMemoryProperties& memory) {
   return largest;
 }
 
-}  // namespace
-
 std::optional<Physical> describe(VkPhysicalDevice handle) {
   Properties properties;
   vk().GetPhysicalDeviceProperties(handle, &properties.core);
@@ -102,8 +101,26 @@ std::optional<Physical> describe(VkPhysicalDevice handle) {
   return physical;
 }
 
-Gpu::Gpu(Physical physical)
-    : physical_(std::move(physical)), features_(physical_.handle, physical_.version) {
+}  // namespace
+
+std::vector<Physical> physical_devices() {
+  // Some drivers fail here when they are installed but their GPU is not, which means no device.
+  std::uint32_t count = 0;
+  if (vk().EnumeratePhysicalDevices(vk().instance, &count, nullptr) < VK_SUCCESS) count = 0;
+  std::vector<VkPhysicalDevice> handles(count);
+  if (count != 0)
+    check(vk().EnumeratePhysicalDevices(vk().instance, &count, handles.data()), "list its devices");
+  handles.resize(count);
+
+  std::vector<Physical> found;
+  for (VkPhysicalDevice handle : handles) {
+    if (std::optional<Physical> physical = describe(handle)) found.push_back(*std::move(physical));
+  }
+  return found;
+}
+
+Gpu::Gpu(Physical physical, Purpose purpose)
+    : physical_(std::move(physical)), features_(physical_.handle, physical_.version, purpose) {
   const float priority = 1;
   const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                       .queueFamilyIndex = physical_.queue_family,

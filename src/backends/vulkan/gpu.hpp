@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "backends/vulkan/features.hpp"
 #include "runtime/driver.hpp"
@@ -22,13 +22,13 @@ struct Physical {
   std::string pipeline_cache_id;
 };
 
-/// Nothing for a device that is older than Vulkan 1.1 or cannot compute.
-std::optional<Physical> describe(VkPhysicalDevice handle);
+/// All but those that are older than Vulkan 1.1 or cannot compute.
+std::vector<Physical> physical_devices();
 
 /// An open logical device.
 class Gpu : Pinned {
  public:
-  explicit Gpu(Physical physical);
+  explicit Gpu(Physical physical, Purpose purpose = Purpose::run);
   ~Gpu() override;
 
   VkDevice device() const { return device_; }

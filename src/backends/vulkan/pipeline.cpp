@@ -118,8 +118,11 @@ void Pipeline::create_pipeline(const Module& module, const CompileCache& cache) 
                                 .pInitialData = saved ? saved->data() : nullptr},
       vk().DestroyPipelineCache);
 
+  VkPipelineCreateFlags flags = 0;
+  if (gpu_.features().has_statistics()) flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+      .flags = flags,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = shader.get(),

@@ -17,6 +17,8 @@ class Pipeline final : public Program {
   /// Keeps what the driver makes of the code in `cache` too: that is the slower of two compiles.
   Pipeline(const Gpu& gpu, const Module& module, const CompileCache& cache);
 
+  VkPipeline handle() const { return pipeline_.get(); }
+
   /// How many descriptor sets `bind` takes from its batch.
   std::size_t set_count() const { return sets_.size(); }
 
