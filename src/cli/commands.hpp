@@ -33,12 +33,24 @@ struct ProblemFlags {
   std::vector<std::string> sizes;
 };
 
+struct LaunchFlags {
+  std::string groups;
+  std::string threads;
+  std::string shared;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_folders;
+  std::vector<std::string> arguments;
+  std::string file;
+};
+
 struct BenchFlags {
   std::vector<std::string> workloads;
   std::string devices;
   ProblemFlags problem;
   KernelFlags kernel;
   OutputFlags output;
+  std::vector<std::string> own_gemms;  ///< Each --with.
+  LaunchFlags launch;
 };
 
 struct GemmFlags {
@@ -61,21 +73,33 @@ struct EmitFlags {
   KernelFlags kernel;
 };
 
-struct LaunchFlags {
-  std::string groups;
-  std::string threads;
-  std::string shared;
-  std::vector<std::string> defines;
-  std::vector<std::string> include_folders;
-  std::vector<std::string> arguments;
-  std::string file;
-};
-
 struct RunFlags {
   std::string kernel;
   std::string device;
   LaunchFlags launch;
   std::vector<std::string> saves;
+  OutputFlags output;
+};
+
+struct CompareFlags {
+  std::vector<std::string> kernels;
+  std::string devices;
+  LaunchFlags launch;
+  std::vector<std::string> variant_defines;
+  std::string rtol;
+  std::string atol;
+  std::vector<std::string> listings;
+  OutputFlags output;
+};
+
+struct ExplainFlags {
+  std::string subject;  ///< One of our kernels, or a user's file.
+  std::string device;
+  std::string arch;
+  LaunchFlags launch;
+  ProblemFlags problem;
+  KernelFlags kernel;
+  std::vector<std::string> listings;
   OutputFlags output;
 };
 
@@ -109,13 +133,24 @@ struct TuningsFlags {
   OutputFlags output;
 };
 
+struct OccupancyFlags {
+  std::string architecture;
+  std::string threads;
+  std::string registers;
+  std::string shared = "0";
+  OutputFlags output;
+};
+
 ExitCode run_command(const RunFlags& flags);
+ExitCode compare_command(const CompareFlags& flags);
+ExitCode explain_command(const ExplainFlags& flags);
 ExitCode tune_command(const TuneFlags& flags);
 ExitCode tunings_command(const TuningsFlags& flags);
 ExitCode devices_command(const OutputFlags& flags);
 ExitCode bench_command(const BenchFlags& flags);
 ExitCode gemm_command(const GemmFlags& flags);
 ExitCode emit_command(const EmitFlags& flags);
+ExitCode occupancy_command(const OccupancyFlags& flags);
 
 /// Not for users: the child process of `bench first-call`.
 ExitCode first_call_command(const BenchFlags& flags);

@@ -14,6 +14,7 @@
 
 #include "base/system.hpp"
 #include "cli/commands.hpp"
+#include "cli/faults.hpp"
 
 namespace isotach::cli {
 namespace {
@@ -51,7 +52,7 @@ void add_problem(CLI::App& command, ProblemFlags& flags) {
 
 void add_bench(CLI::App& command, BenchFlags& flags) {
   command.add_option("workload", flags.workloads, "gemm, stream and launch if none is named")
-      ->check(CLI::IsMember({"gemm", "stream", "launch", "first-call"}));
+      ->check(CLI::IsMember({"gemm", "stream", "launch", "ladder", "first-call"}));
   command.add_option("--device", flags.devices, "Devices, with commas between; all by default")
       ->type_name("ID,...");
   add_problem(command, flags.problem);
@@ -117,6 +118,15 @@ void add_launch(CLI::App& command, LaunchFlags& flags) {
       ->type_name("FILE");
 }
 
+void add_bench_with_own(CLI::App& command, BenchFlags& flags) {
+  add_bench(command, flags);
+  add_repeated(command, "--with", flags.own_gemms,
+               "A GEMM of your own that takes (m, n, k, alpha, A, B, beta, C), row-major",
+               "FILE[:ENTRY][@DEVICE]");
+  add_launch(command, flags.launch);
+  command.remove_option(command.get_option("--arg"));
+}
+
 void add_run(CLI::App& command, RunFlags& flags) {
   command.add_option("kernel", flags.kernel, "A .cu, .ptx, .wgsl, .comp or .spv file")
       ->required()
@@ -125,6 +135,46 @@ void add_run(CLI::App& command, RunFlags& flags) {
       ->type_name("ID");
   add_launch(command, flags.launch);
   add_repeated(command, "--save", flags.saves, "Save an array as it is after one run", "NAME=FILE");
+  add_output(command, flags.output);
+}
+
+void add_tolerance(CLI::App& command, std::string& relative, std::string& absolute) {
+  command.add_option("--rtol", relative, "The relative error allowed")->type_name("X");
+  command.add_option("--atol", absolute, "The absolute error allowed")->type_name("X");
+}
+
+void add_listing(CLI::App& command, std::vector<std::string>& kinds) {
+  command.add_option("--listing", kinds, "Print the compiled code too")
+      ->check(CLI::IsMember({"ptx", "sass", "spirv"}))
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+void add_compare(CLI::App& command, CompareFlags& flags) {
+  command.add_option("kernels", flags.kernels, "Files in any languages; the first is the yardstick")
+      ->required()
+      ->type_name("FILE[:ENTRY][@DEVICE]");
+  command.add_option("--device", flags.devices, "One for each back end, with commas between")
+      ->type_name("ID,...");
+  add_launch(command, flags.launch);
+  add_repeated(command, "--variant-define", flags.variant_defines,
+               "Compare each kernel with itself under these definitions", "NAME=A,B");
+  add_tolerance(command, flags.rtol, flags.atol);
+  add_listing(command, flags.listings);
+  add_output(command, flags.output);
+}
+
+void add_explain(CLI::App& command, ExplainFlags& flags) {
+  command.add_option("kernel", flags.subject, "A kernel's file, gemm, or a STREAM kernel such as triad")
+      ->required()
+      ->type_name("KERNEL");
+  command.add_option("--device", flags.device, "Where to compile and run it")->type_name("ID");
+  command.add_option("--arch", flags.arch, "Compile for this GPU, which need not be here")
+      ->type_name("sm_90");
+  add_launch(command, flags.launch);
+  add_problem(command, flags.problem);
+  add_kernel(command, flags.kernel);
+  add_listing(command, flags.listings);
   add_output(command, flags.output);
 }
 
@@ -151,8 +201,7 @@ void add_tune(CLI::App& command, TuneFlags& flags) {
                "NAME=FILE");
   command.add_option("--reference", flags.reference, "A kernel that gives the right results")
       ->type_name("KERNEL");
-  command.add_option("--rtol", flags.rtol, "The relative error allowed")->type_name("X");
-  command.add_option("--atol", flags.atol, "The absolute error allowed")->type_name("X");
+  add_tolerance(command, flags.rtol, flags.atol);
   command.add_flag("--count", flags.count, "Only count the configurations");
   command.add_option("--replay", flags.replay, "Search a Kernel Tuner cache file, with no device")
       ->type_name("FILE");
@@ -170,6 +219,19 @@ void add_tunings(CLI::App& command, TuningsFlags& flags) {
       ->check(CLI::IsMember({"list", "export", "import", "clear"}));
   command.add_option("file", flags.file, "Where to export to or import from")->type_name("FILE");
   command.add_option("--device", flags.device, "Only this device's tunings")->type_name("ID");
+  add_output(command, flags.output);
+}
+
+void add_occupancy(CLI::App& command, OccupancyFlags& flags) {
+  const auto require = [&](const char* name, std::string& value, const char* help,
+                           const char* type) {
+    command.add_option(name, value, help)->required()->type_name(type);
+  };
+  require("--arch", flags.architecture, "The GPU's architecture, such as sm_86", "ARCH");
+  require("--threads", flags.threads, "Threads in a group", "X[,Y[,Z]]");
+  require("--registers", flags.registers, "Registers of one thread", "N");
+  command.add_option("--shared", flags.shared, "A group's shared memory, static and dynamic")
+      ->type_name("BYTES");
   add_output(command, flags.output);
 }
 
@@ -197,8 +259,11 @@ int run(int argc, char** argv) {
   GemmFlags gemm;
   EmitFlags emit;
   RunFlags run_kernel;
+  CompareFlags compare;
+  ExplainFlags explain;
   TuneFlags tune;
   TuningsFlags tunings;
+  OccupancyFlags occupancy;
   std::function<ExitCode()> chosen;
   const auto add = [&](const char* name, const char* help, auto& flags, auto add_flags,
                        auto command) {
@@ -211,15 +276,21 @@ int run(int argc, char** argv) {
   add("devices", "List the devices, and say why each missing back end is missing", devices,
       add_output, devices_command);
   add("bench", "Verify and time GEMM, STREAM and launches, beside the vendor's baseline", bench,
-      add_bench, bench_command);
+      add_bench_with_own, bench_command);
   add("gemm", "Compute alpha A B + beta C from .npy files", gemm, add_gemm, gemm_command);
   add("emit", "Print a built-in kernel as CUDA, GLSL or WGSL", emit, add_emit, emit_command);
   add("run", "Run and time a kernel of your own, from its file as it is", run_kernel, add_run,
       run_command);
+  add("compare", "Run kernels on the same inputs, and show by experiment why one is slower", compare,
+      add_compare, compare_command);
+  add("explain", "Show what a kernel compiles to, and what holds it back", explain, add_explain,
+      explain_command);
   add("tune", "Find the fastest configuration of a built-in kernel or of your own", tune, add_tune,
       tune_command);
   add("tunings", "List, export, import or clear stored tunings", tunings, add_tunings,
       tunings_command);
+  add("occupancy", "Work out how many warps a multiprocessor holds, and what would raise that",
+      occupancy, add_occupancy, occupancy_command);
   add("internal-first-call", "", bench, add_bench, first_call_command)->group("");
 
   try {
@@ -231,12 +302,6 @@ int run(int argc, char** argv) {
   }
   if (!chosen) refuse_usage(app, "no command was given");
   return chosen();
-}
-
-ExitCode exit_code_for(ErrorKind kind) {
-  const bool is_ours =
-      kind == ErrorKind::device || kind == ErrorKind::out_of_memory || kind == ErrorKind::internal;
-  return is_ours ? exit_device_failed : exit_bad_input;
 }
 
 ExitCode complain(const char* message, ExitCode code) noexcept {

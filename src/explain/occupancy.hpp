@@ -25,6 +25,9 @@ struct Occupancy {
   std::vector<std::string> limiters{};
   /// Each a sentence that names the least change that would raise it, and to what.
   std::vector<std::string> remedies{};
+  /// What it was worked out for.
+  int architecture = 0;
+  Footprint footprint{};
 
   double fraction() const { return static_cast<double>(warps) / static_cast<double>(most_warps); }
 };
@@ -32,7 +35,8 @@ struct Occupancy {
 /// 90 for "sm_90" and "sm_90a". Throws for one that is not known, naming those that are.
 int parse_architecture(std::string_view name);
 
-/// Throws for an unknown architecture, and for a footprint that no kernel can have.
+/// Throws for an unknown architecture, and for a footprint that no kernel can have. A group that
+/// is only too much for this architecture has an occupancy of 0.
 Occupancy occupancy_of(int architecture, const Footprint& footprint);
 
 }  // namespace isotach::explain
