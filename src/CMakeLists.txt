@@ -3,6 +3,7 @@ set(layers base expr ir dsl emit runtime backends kernels user measure tune expl
 
 list(TRANSFORM layers APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+list(FILTER sources EXCLUDE REGEX "/explain/layer/[a-z_]+.cpp$")
 foreach(backend vulkan webgpu)
   string(TOUPPER "ISOTACH_HAS_${backend}" is_built)
   list(FILTER sources EXCLUDE REGEX "/backends/${backend}/absent.cpp$")
@@ -35,6 +36,11 @@ target_link_libraries(isotach PRIVATE
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 isotach_embed(isotach shipped_tunings_json ${CMAKE_CURRENT_SOURCE_DIR}/kernels/shipped_tunings.json)
+foreach(script batch channel dawn main objects)
+  isotach_embed(isotach dawn_${script}_mjs ${CMAKE_CURRENT_SOURCE_DIR}/backends/dawn/host/${script}.mjs)
+endforeach()
+set_source_files_properties(backends/dawn/node.cpp PROPERTIES
+  COMPILE_DEFINITIONS ISOTACH_PINNED_DAWN="${PROJECT_SOURCE_DIR}/.deps/dawn")
 
 # For the command line and the tests, which reach past the public headers.
 add_library(isotach_internals INTERFACE)
@@ -48,6 +54,25 @@ target_link_libraries(isotach-worker PRIVATE isotach_internals)
 set_target_properties(isotach-worker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(tune/worker_link.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_BUILT_WORKER="${PROJECT_BINARY_DIR}/isotach-worker")
+
+# The Vulkan layer under WGSL experiments. It is also loaded into Node, which has no sanitizers and
+# may have an older C++ library.
+if(VULKAN_INCLUDE_DIR)
+  add_library(isotach-tap MODULE explain/layer/layer.cpp)
+  target_compile_features(isotach-tap PRIVATE cxx_std_20)
+  target_include_directories(isotach-tap PRIVATE .)
+  target_include_directories(isotach-tap SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR})
+  target_compile_options(isotach-tap PRIVATE -fno-sanitize=all)
+  target_link_options(isotach-tap PRIVATE
+    -fno-sanitize=all -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
+  set_target_properties(isotach-tap PROPERTIES
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(isotach-worker isotach-tap)
+endif()
+set_source_files_properties(explain/tap.cpp PROPERTIES
+  COMPILE_DEFINITIONS ISOTACH_BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(isotach_cli ${cli_sources})
