@@ -1,18 +1,14 @@
+#include "user/cuda.hpp"
+
 #include <algorithm>
 
 #include "user/cuda_compiler.hpp"
 #include "user/cuda_signature.hpp"
-#include "user/frontend.hpp"
 
 namespace isotach::user {
 namespace {
 
-struct Compiled {
-  PtxSignature ptx;
-  cuda::Compilation output;
-};
-
-Compiled parsed(cuda::Compilation compilation, const CompileRequest& request) {
+CudaModule parsed(cuda::Compilation compilation, const CompileRequest& request) {
   return {parse_ptx(compilation.ptx, "the PTX of " + request.file.string()),
           std::move(compilation)};
 }
@@ -25,7 +21,7 @@ bool mentions_extern_c(const CudaSources& sources) {
 
 // Only a probe shows the types of an extern "C" kernel, and only compiling shows that a kernel is
 // one. So the first compilation guesses what to probe, and later ones are told.
-Compiled compile_with_types(const CudaCompiler& compiler, const CompileRequest& request) {
+CudaModule compile_with_types(const CudaCompiler& compiler, const CompileRequest& request) {
   if (needs_probe(request.entry)) return parsed(compiler.compile(request.entry), request);
 
   const std::string question = "probe for " + request.entry;
@@ -35,7 +31,7 @@ Compiled compile_with_types(const CudaCompiler& compiler, const CompileRequest& 
   std::optional<cuda::Compilation> first;
   if (!probed.empty()) first = compiler.try_probe(probed);
   const bool has_probe = first.has_value();
-  Compiled compiled = parsed(first ? *std::move(first) : compiler.compile(""), request);
+  CudaModule compiled = parsed(first ? *std::move(first) : compiler.compile(""), request);
 
   const std::string name = choose_entry(compiled.ptx, request).name;
   if (name.starts_with("_Z") || name == probed) {
@@ -51,25 +47,29 @@ Compiled compile_with_types(const CudaCompiler& compiler, const CompileRequest& 
 
 }  // namespace
 
-CompiledKernel compile_cuda(const CompileRequest& request, const Target& target,
-                            const CompileCache& cache) {
+CudaModule compile_cuda_module(const CompileRequest& request, const Target& target,
+                               const CompileCache& cache) {
   if (request.file.extension() == ".ptx") {
     std::string text = read_source(request.file);
     // The assembler refuses anything but ASCII, even in a comment.
     std::ranges::replace_if(text, [](unsigned char c) { return c > 127; }, '?');
-    CompiledKernel kernel = describe_kernel(parse_ptx(text, request.file.string()), request);
-    kernel.module.code = text;  // for the driver to compile
-    kernel.ptx = std::move(text);
-    kernel.files = {request.file};
-    return kernel;
+    return {parse_ptx(text, request.file.string()), {.ptx = text, .binary = text}};
   }
   const CudaCompiler compiler(request, target, cache);
-  Compiled compiled = compile_with_types(compiler, request);
+  CudaModule compiled = compile_with_types(compiler, request);
+  compiled.sources = compiler.sources().files;
+  compiled.sources.front().path = request.file;
+  return compiled;
+}
+
+CompiledKernel compile_cuda(const CompileRequest& request, const Target& target,
+                            const CompileCache& cache) {
+  CudaModule compiled = compile_cuda_module(request, target, cache);
   CompiledKernel kernel = describe_kernel(compiled.ptx, request);
   kernel.module.code = std::move(compiled.output.binary);
   kernel.ptx = std::move(compiled.output.ptx);
-  for (const CudaSources::File& file : compiler.sources().files) kernel.files.push_back(file.path);
-  kernel.files.front() = request.file;
+  for (const CudaSources::File& file : compiled.sources) kernel.files.push_back(file.path);
+  if (kernel.files.empty()) kernel.files = {request.file};
   return kernel;
 }
 

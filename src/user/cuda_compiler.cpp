@@ -57,6 +57,23 @@ bool is_count(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
+/// A cache entry: the texts, each ended by a zero byte, and then the binary.
+std::string packed(cuda::Compilation compilation) {
+  std::erase(compilation.log, '\0');
+  return compilation.compiler + '\0' + compilation.log + '\0' + compilation.ptx + '\0' +
+         compilation.binary;
+}
+
+cuda::Compilation unpacked(std::string_view entry) {
+  cuda::Compilation compilation;
+  for (std::string* text : {&compilation.compiler, &compilation.log, &compilation.ptx}) {
+    *text = entry.substr(0, entry.find('\0'));
+    entry.remove_prefix(std::min(text->size() + 1, entry.size()));
+  }
+  compilation.binary = entry;
+  return compilation;
+}
+
 int architecture_of(const Target& target) {
   ensure(target.architecture > 0 && target.cuda_major > 0, "a CUDA target has no architecture");
   return target.architecture;
@@ -72,8 +89,8 @@ CudaCompiler::CudaCompiler(const CompileRequest& request, const Target& target,
       options_(request),
       sources_(request.file, options_),
       nvrtc_(architecture_, target.cuda_major),
-      // The 1 is the version of what is stored under these keys.
-      identity_(fmt::format("user-cuda 1 sm_{} {}\n{}{}\n{}\n{}", architecture_, nvrtc_.identity(),
+      // The 2 is the version of what is stored under these keys.
+      identity_(fmt::format("user-cuda 2 sm_{} {}\n{}{}\n{}\n{}", architecture_, nvrtc_.identity(),
                             toolkit_.identity(), fmt::join(options_.nvrtc_flags, " "),
                             fmt::join(options_.nvcc_flags, " "), sources_.fingerprint())) {}
 
@@ -125,15 +142,11 @@ cuda::Compilation CudaCompiler::run(Tool tool, std::string_view probed) const {
   const std::string text = unit(tool, probed);
   const std::string key =
       fmt::format("{}{}\n{}", identity_, tool == Tool::nvcc ? "nvcc" : "nvrtc", text);
-  // An entry is the PTX, a zero byte and the binary.
-  if (const auto entry = sources_.is_complete ? cache_.find(key) : std::nullopt) {
-    const std::size_t end = entry->find('\0');
-    return {.ptx = entry->substr(0, end), .binary = entry->substr(end + 1)};
-  }
+  if (const auto entry = sources_.is_complete ? cache_.find(key) : std::nullopt)
+    return unpacked(*entry);
   cuda::Compilation result =
       tool == Tool::nvcc ? toolkit_.compile(text, options_, architecture_) : run_nvrtc(text);
-  if (result.succeeded() && sources_.is_complete)
-    cache_.store(key, result.ptx + '\0' + result.binary);
+  if (result.succeeded() && sources_.is_complete) cache_.store(key, packed(result));
   return result;
 }
 

@@ -64,6 +64,15 @@ std::string stamp(const fs::path& file) {
                      fs::last_write_time(file, ignored).time_since_epoch().count());
 }
 
+/// " 13.0", from the comment that PTX opens with.
+std::string release_of(std::string_view ptx) {
+  constexpr std::string_view before = ", release";
+  const std::size_t at = ptx.find(before);
+  if (at == std::string_view::npos) return "";
+  ptx.remove_prefix(at + before.size());
+  return std::string(ptx.substr(0, ptx.find_first_of(",\n")));
+}
+
 void replace_all(std::string& text, const std::string& from, const std::string& to) {
   for (std::size_t at = text.find(from); at != std::string::npos;
        at = text.find(from, at + to.size())) {
@@ -121,6 +130,7 @@ cuda::Compilation CudaToolkit::compile(const std::string& text, const CudaOption
   if (finished.exit_code != 0) return result;
   result.ptx = read_file(unit.string() + ".ptx");
   result.binary = read_file(unit.string() + ".bin");
+  result.compiler = "nvcc" + release_of(result.ptx);
   return result;
 }
 

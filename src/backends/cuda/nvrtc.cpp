@@ -11,16 +11,25 @@
 namespace isotach::cuda {
 namespace {
 
-Library load_nvrtc(int newest_major) {
+/// The last major version of CUDA that compiles for an architecture before sm_75.
+int last_major_for(int architecture) { return architecture < 50 ? 11 : 12; }
+
+Library load_nvrtc(int architecture, int newest_major) {
+  const int best =
+      architecture < 75 ? std::min(newest_major, last_major_for(architecture)) : newest_major;
   Library::Search search{
       .folders = cuda_toolkit_folders(),
       .remedy = fmt::format("install NVRTC {}: conda-forge's cuda-nvrtc, or the CUDA toolkit with "
                             "CUDA_HOME set",
-                            newest_major)};
-  for (int major = newest_major; major >= 12; --major) {
+                            best)};
+  for (int major = best; major >= 12; --major) {
     search.files.push_back(library_file("nvrtc", std::to_string(major)));
   }
   search.files.push_back(library_file("nvrtc", "11.2"));  // the name that all of 11.2 to 11.8 use
+  // One that is too new can at least say so.
+  for (int major = best + 1; major <= newest_major; ++major) {
+    search.files.push_back(library_file("nvrtc", std::to_string(major)));
+  }
   return Library(std::move(search));
 }
 
@@ -70,7 +79,7 @@ struct Nvrtc::Api {
 };
 
 Nvrtc::Nvrtc(int architecture, int newest_major)
-    : api_(std::make_shared<const Api>(Api{load_nvrtc(newest_major)})) {
+    : api_(std::make_shared<const Api>(Api{load_nvrtc(architecture, newest_major)})) {
   int major = 0;
   int minor = 0;
   api_->check(api_->version(&major, &minor));
@@ -85,7 +94,8 @@ Nvrtc::Nvrtc(int architecture, int newest_major)
   if (known.empty()) {
     throw Error(ErrorKind::device,
                 fmt::format("{} cannot compile for sm_{}", version_, architecture),
-                "install an older NVRTC, or reach this GPU through vulkan");
+                fmt::format("install NVRTC {}, the last that can, or reach the GPU through vulkan",
+                            last_major_for(architecture)));
   }
   const int nearest = std::ranges::max(known);
   gives_ptx_ = nearest != architecture;
@@ -119,7 +129,8 @@ Compilation Nvrtc::compile_unit(const Unit& unit) const {
   if (has_own_cache_) flags.push_back("--no-cache");
   for (const std::string& flag : unit.flags) flags.push_back(flag.c_str());
   const int status = api_->compile(program, static_cast<int>(flags.size()), flags.data());
-  Compilation result{.log = api_->fetch_text(program, api_->log_size, api_->log)};
+  Compilation result{.log = api_->fetch_text(program, api_->log_size, api_->log),
+                     .compiler = version_};
   if (status == invalid_option || status == compilation_error) return result;
   api_->check(status);
   result.ptx = api_->fetch_text(program, api_->ptx_size, api_->ptx);

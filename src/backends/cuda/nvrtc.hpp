@@ -9,6 +9,8 @@
 
 namespace isotach::cuda {
 
+inline constexpr int newest_known_major = 13;
+
 /// A translation unit. Its name is the path that includes are relative to.
 struct Unit {
   std::string name;
@@ -20,7 +22,8 @@ struct Unit {
 struct Compilation {
   std::string log{};
   std::string ptx{};
-  std::string binary{};  ///< A cubin, or the PTX again.
+  std::string binary{};    ///< A cubin, or the PTX again.
+  std::string compiler{};  ///< "NVRTC 13.0"
 
   bool succeeded() const { return !binary.empty(); }
 };
@@ -30,7 +33,7 @@ class Nvrtc final : public Compiler {
  public:
   /// `architecture` is 90 for sm_90. A driver runs no code from a later major version of CUDA than
   /// its own, so `newest_major` bounds which NVRTC is loaded.
-  explicit Nvrtc(int architecture, int newest_major = 13);
+  explicit Nvrtc(int architecture, int newest_major = newest_known_major);
 
   /// "NVRTC 13.0"
   const std::string& version() const { return version_; }
