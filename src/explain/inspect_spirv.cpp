@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "explain/spirv_findings.hpp"
-#include "explain/spirv_source.hpp"
+#include "explain/spirv/findings.hpp"
+#include "explain/spirv/origin.hpp"
 #include "runtime/compiler.hpp"
 #include "user/spirv_interface.hpp"
 

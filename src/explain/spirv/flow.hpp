@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "explain/spirv_code.hpp"
+#include "explain/spirv/code.hpp"
 
 namespace isotach::explain::spirv {
 

@@ -1,48 +1,31 @@
-#include "explain/spirv_source.hpp"
+#include "explain/spirv/origin.hpp"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "explain/source_loops.hpp"
 
 namespace isotach::explain::spirv {
 namespace {
 
-bool is_letter(char c) {
-  return c == '_' || (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
-         static_cast<unsigned char>(c) >= 0x80;
-}
-
-/// Of the comment, the word or the one other character that `text` starts with.
-std::size_t piece_length(std::string_view text) {
-  if (text.starts_with("//")) return std::min(text.find('\n'), text.size());
-  if (text.starts_with("/*")) return std::min(text.find("*/", 2), text.size() - 2) + 2;
-  return std::max<std::size_t>(
-      narrow<std::size_t>(std::ranges::find_if_not(text, is_letter) - text.begin()), 1);
+/// The preprocessor's lines, with those that continue them.
+std::string directives_in(std::string_view source) {
+  std::string directives;
+  for (const std::string_view line : split(source, '\n')) {
+    if (trim(line).starts_with('#') || directives.ends_with('\\')) directives += trim(line);
+  }
+  return directives;
 }
 
 }  // namespace
 
 Origin::Origin(const SpirvKernel& kernel, const Code& code, std::string_view entry)
-    : kernel_(kernel), code_(code) {
-  read_tokens();
+    : kernel_(kernel),
+      code_(code),
+      tokens_(tokens_in(kernel.source_name, kernel.source)),
+      directives_(directives_in(kernel.source)) {
   find_unused(entry);
-}
-
-void Origin::read_tokens() {
-  u64 line = 1;
-  bool is_in_directive = false;
-  for (std::string_view rest = kernel_.source; !rest.empty();) {
-    const std::string_view piece = rest.substr(0, piece_length(rest));
-    rest.remove_prefix(piece.size());
-    if (piece == "#") is_in_directive = true;
-    if (piece == "\n" && is_in_directive) is_in_directive = tokens_.back().text == "\\";
-    if (!trim(piece).empty() && !piece.starts_with("//") && !piece.starts_with("/*"))
-      tokens_.push_back({piece, line, is_in_directive});
-    line += narrow<u64>(std::ranges::count(piece, '\n'));
-  }
 }
 
 /// A function is a name, a list in parentheses and a body, with attributes anywhere between.
@@ -51,10 +34,10 @@ std::vector<Origin::Function> Origin::functions() const {
   std::string_view name;
   std::size_t start = 0;
   int depth = 0;
-  for (std::size_t i = 2; i < tokens_.size(); ++i) {
-    if (tokens_[i].is_in_directive) continue;
+  for (std::size_t i = 1; i < tokens_.size(); ++i) {
     const std::string_view text = tokens_[i].text;
-    if (depth == 0 && text == "(" && tokens_[i - 2].text != "@") name = tokens_[i - 1].text;
+    if (depth == 0 && text == "(" && (i < 2 || tokens_[i - 2].text != "@"))
+      name = tokens_[i - 1].text;
     if (depth == 0 && text == "{") start = i;
     if (text == "(" || text == "{") ++depth;
     if (text == ")" || text == "}") --depth;
@@ -70,15 +53,16 @@ void Origin::find_unused(std::string_view entry) {
   unused_ = functions();
   const bool knows_entry = std::ranges::count(unused_, entry, &Function::name) != 0;
   used_words_.insert(entry);
-  for (const Token& token : tokens_) {
-    if (token.is_in_directive || !knows_entry) used_words_.insert(token.text);
+  if (!knows_entry) {
+    for (const SourceToken& token : tokens_) used_words_.insert(token.text);
   }
   const auto is_called = [&](const Function& function) {
-    return used_words_.contains(function.name);
+    return used_words_.contains(function.name) ||
+           directives_.find(function.name) != std::string::npos;
   };
   for (auto called = std::ranges::find_if(unused_, is_called); called != unused_.end();
        called = std::ranges::find_if(unused_, is_called)) {
-    for (const Token& token : called->body) used_words_.insert(token.text);
+    for (const SourceToken& token : called->body) used_words_.insert(token.text);
     unused_.erase(called);
   }
 }
@@ -89,10 +73,8 @@ bool Origin::is_used(u64 line) const {
   });
 }
 
-/// WGSL's storage buffers that the entry uses, or its arrays that may be as long as `variable`.
-std::vector<std::string_view> Origin::declared_like(const Statement& variable) const {
-  const bool is_buffer = code_.space_of(variable.result) == Space::global;
-  const u64 length = code_.pointee(variable.result).length;
+/// WGSL's storage buffers, or else its arrays of one thread's, as far as the entry uses them.
+std::vector<Origin::Declaration> Origin::declarations(Space wanted) const {
   const auto text = [&](std::size_t i) { return i < tokens_.size() ? tokens_[i].text : ";"; };
   const auto closing = [&](std::size_t i) {
     for (int depth = 1; depth != 0 && text(i) != ";";) {
@@ -101,46 +83,60 @@ std::vector<std::string_view> Origin::declared_like(const Statement& variable) c
     }
     return i;
   };
-  const auto may_be_as_long = [&](std::size_t type) {
-    if (text(type) != "array") return false;
-    if (text(type + 1) != "<" || text(closing(type + 1) - 2) != ",") return true;
-    const std::string_view count = text(closing(type + 1) - 1);
-    return parse_whole<u64>(count.substr(0, count.find_first_of("ui"))).value_or(length) == length;
+  const auto length_of = [&](std::size_t array) -> std::optional<u64> {
+    if (text(array + 1) != "<" || text(closing(array + 1) - 2) != ",") return std::nullopt;
+    const std::string_view count = text(closing(array + 1) - 1);
+    return parse_whole<u64>(count.substr(0, count.find_first_of("ui")));
   };
 
-  std::vector<std::string_view> names;
+  std::vector<Declaration> found;
   for (std::size_t i = 0; i < tokens_.size(); ++i) {
     if (text(i) != "var" || !is_used(tokens_[i].line)) continue;
     const bool has_space = text(i + 1) == "<";
     const std::string_view space = has_space ? text(i + 2) : "function";
     const std::size_t name = (has_space ? closing(i + 1) : i) + 1;
-    const bool is_alike =
-        is_buffer ? space == "storage"
-                  : (space == "function" || space == "private") && may_be_as_long(name + 2);
-    if (is_alike && used_words_.contains(text(name))) names.push_back(text(name));
+    if (!used_words_.contains(text(name))) continue;
+    if (wanted == Space::global && space == "storage") found.push_back({text(name)});
+    if (wanted == Space::local && (space == "function" || space == "private") &&
+        text(name + 2) == "array")
+      found.push_back({text(name), length_of(name + 2)});
   }
-  return names;
+  return found;
 }
 
-std::string Origin::name_by_order(const Statement& variable) const {
+/// The entry's variables of the same space and kind, in the order of the module.
+std::vector<const Statement*> Origin::peers_of(const Statement& variable) const {
   std::set<const Statement*> peers;
   for (const Statement* statement : code_.body()) {
     const std::string* pointer =
         is_access_chain(*statement) ? &statement->result : pointer_of(*statement);
     if (pointer == nullptr) continue;
     const Statement* root = code_.path_of(*pointer).root;
-    const Type& type = code_.pointee(root->result);
     if (root->op == "OpVariable" &&
         code_.space_of(root->result) == code_.space_of(variable.result) &&
-        type.op == code_.pointee(variable.result).op &&
-        type.length == code_.pointee(variable.result).length) {
+        code_.pointee(root->result).op == code_.pointee(variable.result).op) {
       peers.insert(root);
     }
   }
-  const std::vector<std::string_view> names = declared_like(variable);
-  if (names.size() != peers.size() || !peers.contains(&variable)) return {};
-  return std::string(
-      names[narrow<std::size_t>(std::distance(peers.begin(), peers.find(&variable)))]);
+  return {peers.begin(), peers.end()};
+}
+
+std::string Origin::name_by_order(const Statement& variable) const {
+  std::vector<Declaration> declared = declarations(code_.space_of(variable.result));
+  std::vector<const Statement*> peers = peers_of(variable);
+  const auto length_of = [&](const Statement* peer) { return code_.pointee(peer->result).length; };
+  const auto may_be = [&](const Declaration& declaration, const Statement* peer) {
+    return !declaration.length || *declaration.length == length_of(peer);
+  };
+  // Compilers add arrays of their own, and move functions about.
+  if (!std::ranges::equal(declared, peers, may_be)) {
+    std::erase_if(declared, [&](const Declaration& other) { return !may_be(other, &variable); });
+    std::erase_if(peers,
+                  [&](const Statement* peer) { return length_of(peer) != length_of(&variable); });
+  }
+  const auto place = std::ranges::find(peers, &variable);
+  if (declared.size() != peers.size() || place == peers.end()) return {};
+  return std::string(declared[narrow<std::size_t>(place - peers.begin())].name);
 }
 
 std::string Origin::name_of(user::spirv::Id variable) const {
@@ -169,9 +165,7 @@ std::vector<Loop> Origin::loops() const {
                          fmt::format("OpLoopMerge {}", statement->operands.at(0))});
   }
   // Under a conditional a loop may never have been compiled, so its absence proves nothing.
-  const bool has_conditionals = std::ranges::any_of(
-      tokens_, [](const Token& token) { return token.is_in_directive && token.text == "endif"; });
-  if (remaining.empty() && has_conditionals) return {};
+  if (remaining.empty() && directives_.find("endif") != std::string::npos) return {};
 
   std::vector<Loop> written;
   for (SourceLoop& found : loops_in(kernel_.source_name, kernel_.source)) {

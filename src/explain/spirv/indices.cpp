@@ -1,4 +1,4 @@
-#include "explain/spirv_indices.hpp"
+#include "explain/spirv/indices.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -109,10 +109,15 @@ std::optional<Polynomial> Indices::expand_counter(const Statement& phi) {
   if (cycle == nullptr || phi.operands.size() != 5) return std::nullopt;
   const bool is_start_last = cycle->holds(code_.definition(phi.operands[2]));
   const std::string& start = phi.operands[is_start_last ? 3 : 1];
-  const Statement& next = code_.definition(phi.operands[is_start_last ? 1 : 3]);
+  // Tint does signed arithmetic on unsigned numbers, so that it wraps.
+  const auto uncast = [&](const std::string& id) {
+    const Statement& value = code_.definition(id);
+    return value.op == "OpBitcast" ? &code_.definition(value.operands.at(1)) : &value;
+  };
+  const Statement& next = *uncast(phi.operands[is_start_last ? 1 : 3]);
   if (next.op != "OpIAdd" && next.op != "OpISub") return std::nullopt;
-  const bool is_on_left = next.operands.at(1) == phi.result;
-  if (!is_on_left && (next.op == "OpISub" || next.operands.at(2) != phi.result))
+  const bool is_on_left = uncast(next.operands.at(1)) == &phi;
+  if (!is_on_left && (next.op == "OpISub" || uncast(next.operands.at(2)) != &phi))
     return std::nullopt;
   const Polynomial advance =
       of(next.operands.at(is_on_left ? 2 : 1)) * unknown(cycle->header->result);

@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "base/text.hpp"
-#include "explain/spirv_findings.hpp"
+#include "explain/spirv/findings.hpp"
 
 namespace isotach::explain::spirv {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "explain/inspection.hpp"
-#include "explain/spirv_flow.hpp"
+#include "explain/spirv/flow.hpp"
 
 namespace isotach::explain::spirv {
 

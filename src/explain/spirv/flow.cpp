@@ -1,4 +1,4 @@
-#include "explain/spirv_flow.hpp"
+#include "explain/spirv/flow.hpp"
 
 #include <algorithm>
 
@@ -86,10 +86,12 @@ bool Flow::has_constant_test(const std::string& condition, int depth) const {
     return !dependence(condition).any();
   const bool is_compound =
       test.op.starts_with("OpLogical") || test.op == "OpSelect" || test.op == "OpPhi";
-  return is_compound && depth < deepest_condition &&
-         std::ranges::any_of(
-             test.operands,
-             [&](const std::string& part) { return has_constant_test(part, depth + 1); });
+  if (!is_compound || depth == deepest_condition) return false;
+  std::vector<std::string> parts = test.operands;
+  if (test.op == "OpPhi" && selectors_.contains(block_of(test)))
+    parts.push_back(selectors_.at(block_of(test)));  // the left side of a short circuit
+  return std::ranges::any_of(
+      parts, [&](const std::string& part) { return has_constant_test(part, depth + 1); });
 }
 
 Dependence Flow::control_of(const Statement& phi) const {

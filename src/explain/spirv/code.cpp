@@ -1,4 +1,4 @@
-#include "explain/spirv_code.hpp"
+#include "explain/spirv/code.hpp"
 
 #include <algorithm>
 #include <set>

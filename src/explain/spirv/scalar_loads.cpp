@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <tuple>
 
-#include "explain/spirv_findings.hpp"
-#include "explain/spirv_indices.hpp"
+#include "explain/spirv/findings.hpp"
+#include "explain/spirv/indices.hpp"
 
 namespace isotach::explain::spirv {
 namespace {

@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "explain/spirv_flow.hpp"
+#include "explain/spirv/flow.hpp"
 
 namespace isotach::explain::spirv {
 

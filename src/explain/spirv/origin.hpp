@@ -1,12 +1,15 @@
 #pragma once
 
+#include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "explain/inspect_spirv.hpp"
-#include "explain/spirv_code.hpp"
+#include "explain/source_loops.hpp"
+#include "explain/spirv/code.hpp"
 
 namespace isotach::explain::spirv {
 
@@ -22,27 +25,27 @@ class Origin {
   std::vector<Loop> loops() const;
 
  private:
-  struct Token {
-    std::string_view text;
-    u64 line = 0;
-    bool is_in_directive = false;
-  };
-
   struct Function {
     std::string_view name;
-    std::span<const Token> body;
+    std::span<const SourceToken> body;
   };
 
-  void read_tokens();
+  struct Declaration {
+    std::string_view name;
+    std::optional<u64> length{};  ///< If it is a literal.
+  };
+
   std::vector<Function> functions() const;
   void find_unused(std::string_view entry);
   bool is_used(u64 line) const;
-  std::vector<std::string_view> declared_like(const Statement& variable) const;
+  std::vector<Declaration> declarations(Space wanted) const;
+  std::vector<const Statement*> peers_of(const Statement& variable) const;
   std::string name_by_order(const Statement& variable) const;
 
   const SpirvKernel& kernel_;
   const Code& code_;
-  std::vector<Token> tokens_;
+  std::vector<SourceToken> tokens_;
+  std::string directives_;
   std::vector<Function> unused_;
   std::set<std::string_view> used_words_;
 };
