@@ -52,6 +52,18 @@ use_pinned_nvcc() {
   if [[ -x ${host[0]} ]]; then export NVCC_CCBIN=${host[0]}; fi
 }
 
+# Installs Node and the npm packages of the dawn back end into .deps/dawn, where isotach looks.
+install_dawn() {
+  local prefix=$deps/dawn host=$root/src/backends/dawn/host
+  conda_environment "$prefix" "$root/.ci/dawn-environment.yml"
+  cmp -s "$host/package-lock.json" "$prefix/node_modules/.installed.json" && return
+  say "installing pinned packages from npm into $prefix"
+  cp "$host"/package{,-lock}.json "$prefix"
+  (cd "$prefix" && PATH=$prefix/bin:$PATH npm ci --include=dev --ignore-scripts --no-audit --no-fund --no-update-notifier >&2 </dev/null) ||
+    die "npm could not install Dawn"
+  cp "$host/package-lock.json" "$prefix/node_modules/.installed.json"
+}
+
 # Holds a lock until the script or its subshell ends, so that two runs do not build at once.
 lock_checkout() {
   mkdir -p "$deps"
@@ -79,5 +91,8 @@ is_bundle() { [[ -d $root/lib && ! -e $root/CMakeLists.txt ]]; }
 
 use_bundled_libraries() {
   export ISOTACH_WORKER=$build/isotach-worker
+  if [[ -d $root/dawn ]]; then
+    export ISOTACH_NODE=${ISOTACH_NODE:-$root/dawn/node} ISOTACH_DAWN=${ISOTACH_DAWN:-$root/dawn/webgpu}
+  fi
   export LD_LIBRARY_PATH=$root/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }

@@ -111,7 +111,7 @@ void Kernel::launch_with(const Device& device, Dim3 groups,
     throw Error(ErrorKind::unsupported,
                 fmt::format("kernel {} cannot run on {}, which has no GPU language",
                             state_->traced->name, target.name),
-                "use cuda, vulkan or webgpu; with lavapipe the last two need no GPU");
+                "use cuda, vulkan, webgpu or dawn; with lavapipe the last three need no GPU");
   }
   const std::shared_ptr<const Source> source = state_->source(*target.dialect, target.features);
   if (arguments.size() != source->parameters.size()) {

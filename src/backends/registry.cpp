@@ -10,6 +10,7 @@
 
 #include "backends/cpu/backend.hpp"
 #include "backends/cuda/backend.hpp"
+#include "backends/dawn/backend.hpp"
 #include "backends/vulkan/backend.hpp"
 #include "backends/webgpu/backend.hpp"
 #include "base/system.hpp"
@@ -18,26 +19,27 @@
 namespace isotach {
 namespace {
 
-std::vector<Adapter> webgpu_adapters() {
-  std::vector<Adapter> natives;
+/// The Vulkan devices, of which wgpu and Dawn tell less.
+std::vector<Adapter> natives() {
   try {
-    natives = vulkan::adapters();
+    return vulkan::adapters();
   } catch (const Error&) {
-    // wgpu needs none of our Vulkan code.
+    return {};  // neither needs our Vulkan code
   }
-  return webgpu::adapters(natives);
 }
 
 struct Backend {
   std::string_view name;
   /// Finds at least one device, or throws the reason why not.
   std::vector<Adapter> (*find)();
+  bool starts_a_process = false;
 };
 
-constexpr std::array<Backend, 4> backends{{
+constexpr std::array<Backend, 5> backends{{
     {"cuda", cuda::adapters},
     {"vulkan", vulkan::adapters},
-    {"webgpu", webgpu_adapters},
+    {"webgpu", [] { return webgpu::adapters(natives()); }},
+    {"dawn", [] { return dawn::adapters(natives()); }, /*starts_a_process=*/true},
     {"cpu", cpu::adapters},
 }};
 
@@ -64,17 +66,17 @@ ParsedId parse_id(std::string_view id) {
   const Backend* backend = std::ranges::find(backends, parts.front(), &Backend::name);
   const std::optional<std::size_t> index = parse_whole<std::size_t>(digits);
   if (backend == backends.end() || parts.size() > 2 || !index) {
-    throw Error(ErrorKind::invalid_argument, fmt::format("unknown device '{}'", id),
-                "write cpu, cuda:N, vulkan:N or webgpu:N; `isotach devices` lists those present");
+    throw Error(
+        ErrorKind::invalid_argument, fmt::format("unknown device '{}'", id),
+        "write cpu, cuda:N, vulkan:N, webgpu:N or dawn:N; `isotach devices` lists those present");
   }
   return {backend, *index};
 }
 
-}  // namespace
-
-DeviceList list_devices() {
+DeviceList gather_devices(bool may_start_a_process) {
   DeviceList list;
   for (const Backend& backend : backends) {
+    if (backend.starts_a_process && !may_start_a_process) continue;
     try {
       for (Adapter& adapter : adapters_of(backend)) list.devices.push_back(std::move(adapter.info));
     } catch (const Error& error) {
@@ -83,6 +85,12 @@ DeviceList list_devices() {
   }
   return list;
 }
+
+}  // namespace
+
+DeviceList list_devices() { return gather_devices(/*may_start_a_process=*/true); }
+
+DeviceList list_in_process_devices() { return gather_devices(/*may_start_a_process=*/false); }
 
 Adapter find_adapter(std::string_view id) {
   const auto [backend, index] = parse_id(id);
@@ -114,10 +122,20 @@ std::shared_ptr<Context> open_device(std::string_view id) {
   return context;
 }
 
+std::shared_ptr<Context> open_dawn_with(std::string_view id,
+                                        const std::vector<std::string>& toggles) {
+  ensure(parse_id(id).backend->name == "dawn", "only Dawn has toggles");
+  Adapter adapter = find_adapter(id);
+  adapter.info.compiler = dawn::with_toggles(adapter.info.compiler, toggles);
+  return std::make_shared<Context>(adapter.info, dawn::open(adapter, {.toggles = toggles}),
+                                   CompileCache(cache_folder()));
+}
+
 std::string default_device() {
   if (const auto chosen = environment("ISOTACH_DEVICE"))
     return std::string(split(*chosen, ',').front());
   for (const Backend& backend : backends) {
+    if (backend.starts_a_process) continue;
     try {
       const DeviceInfo first = adapters_of(backend).front().info;
       if (!first.software) return first.id;

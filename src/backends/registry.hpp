@@ -14,6 +14,9 @@ namespace isotach {
 /// Every device of every back end: cuda, vulkan, webgpu, dawn, cpu. Hardware comes first in each.
 DeviceList list_devices();
 
+/// Those of all but dawn, which must start a process to learn of no further hardware.
+DeviceList list_in_process_devices();
+
 /// The device that "vulkan:1" or "vulkan" names. There is never another in its place.
 Adapter find_adapter(std::string_view id);
 

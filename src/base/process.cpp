@@ -1,6 +1,8 @@
 #include "base/process.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
@@ -14,6 +16,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <system_error>
 #include <utility>
 
@@ -109,13 +112,27 @@ Finished run_process(const Command& command) {
 
 Channel::~Channel() { ::close(descriptor_); }
 
-void Channel::send(std::string_view line) {
+void Channel::send(std::span<const std::byte> bytes) {
   const std::scoped_lock lock(sending_);
-  while (!line.empty()) {
-    const ssize_t sent = ::send(descriptor_, line.data(), line.size(), MSG_NOSIGNAL);
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
     if (sent < 0 && errno != EINTR) return;  // `receive` will find it closed
-    if (sent > 0) line.remove_prefix(static_cast<std::size_t>(sent));
+    if (sent > 0) bytes = bytes.subspan(static_cast<std::size_t>(sent));
   }
+}
+
+bool Channel::receive_exactly(std::span<std::byte> bytes) {
+  if (const std::size_t early = std::min(bytes.size(), received_.size()); early != 0) {
+    std::memcpy(bytes.data(), received_.data(), early);
+    received_.erase(0, early);
+    bytes = bytes.subspan(early);
+  }
+  while (!bytes.empty() && !is_closed_) {
+    const ssize_t count = ::read(descriptor_, bytes.data(), bytes.size());
+    if (count > 0) bytes = bytes.subspan(static_cast<std::size_t>(count));
+    is_closed_ = count == 0 || (count < 0 && errno != EINTR);
+  }
+  return bytes.empty();
 }
 
 std::optional<std::string> Channel::receive(double deadline) {
@@ -190,5 +207,13 @@ void end_with_children() {
 }
 
 std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::optional<std::filesystem::path> find_library(const std::string& file) {
+  void* handle = ::dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  const link_map* loaded = nullptr;
+  if (handle == nullptr || ::dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0)
+    return std::nullopt;
+  return std::filesystem::absolute(loaded->l_name);
+}
 
 }  // namespace isotach

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,17 +29,20 @@ struct Finished {
 /// Runs a program to its end. No shell is involved, so arguments arrive as they are.
 Finished run_process(const Command& command);
 
-/// Lines of text to and from another process. Any thread may send; one receives.
+/// Lines of text, or bytes, to and from another process. Any thread may send; one receives.
 class Channel : Pinned {
  public:
   explicit Channel(int descriptor) : descriptor_(descriptor) {}
   ~Channel() override;
 
   /// `line` ends with its newline.
-  void send(std::string_view line);
+  void send(std::string_view line) { send(std::as_bytes(std::span(line))); }
+  void send(std::span<const std::byte> bytes);
 
   /// Nothing if the other side is gone, or at `deadline`, which is in `host_seconds`.
   std::optional<std::string> receive(double deadline);
+  /// Waits until it has filled `bytes`. False if the other side went before that.
+  bool receive_exactly(std::span<std::byte> bytes);
   bool is_closed() const { return is_closed_; }
 
  private:
@@ -73,5 +77,8 @@ std::unique_ptr<Channel> channel_to_parent();
 [[noreturn]] void end_with_children();
 
 std::filesystem::path this_program();
+
+/// Where this program finds a shared library, if it does. It is loaded to learn that.
+std::optional<std::filesystem::path> find_library(const std::string& file);
 
 }  // namespace isotach

@@ -7,6 +7,6 @@ namespace isotach::emit {
 
 Source print_cuda(const ir::Kernel& kernel, const Usage& usage);
 Source print_glsl(const ir::Kernel& kernel, const Usage& usage);
-Source print_wgsl(const ir::Kernel& kernel, const Usage& usage);
+Source print_wgsl(const ir::Kernel& kernel, const Usage& usage, WgslCompiler compiler);
 
 }  // namespace isotach::emit

@@ -54,7 +54,7 @@ Source print(const ir::Kernel& kernel, Dialect dialect, Features features) {
   switch (dialect) {
     case Dialect::cuda: return emit::print_cuda(kernel, usage);
     case Dialect::glsl: return emit::print_glsl(kernel, usage);
-    case Dialect::wgsl: return emit::print_wgsl(kernel, usage);
+    case Dialect::wgsl: return emit::print_wgsl(kernel, usage, features.wgsl);
   }
   internal_error("unknown dialect");
 }

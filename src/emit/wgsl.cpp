@@ -33,11 +33,10 @@ constexpr std::array<Input, 5> inputs{{
     {Builtin::subgroup_size, Builtin::subgroup_size, "subgroup_size", "subgroup_size"},
 }};
 
-// Subgroups are printed as wgpu 27 takes them, without the `enable subgroups;` that it rejects.
 class WgslPrinter final : public Printer {
  public:
-  WgslPrinter(const ir::Kernel& traced, const Usage& used)
-      : Printer(traced, used, Dialect::wgsl, wgsl_reserved_words) {}
+  WgslPrinter(const ir::Kernel& traced, const Usage& used, WgslCompiler compiler)
+      : Printer(traced, used, Dialect::wgsl, wgsl_reserved_words), compiler_(compiler) {}
 
  protected:
   std::string argument_place(const Parameter& parameter, std::uint32_t slot) const override {
@@ -47,6 +46,9 @@ class WgslPrinter final : public Printer {
 
   std::string preamble() override {
     std::string globals;
+    // The standard asks for this, and wgpu 27 rejects it.
+    if (usage().features.subgroups && compiler_ == WgslCompiler::tint)
+      globals = "enable subgroups;\n\n";
     // A pipeline with an automatic layout leaves out a binding that the code never mentions.
     std::string mentions;
     int binding = 0;
@@ -159,12 +161,14 @@ class WgslPrinter final : public Printer {
     }
     return type;
   }
+
+  WgslCompiler compiler_;
 };
 
 }  // namespace
 
-Source print_wgsl(const ir::Kernel& kernel, const Usage& usage) {
-  return WgslPrinter(kernel, usage).print();
+Source print_wgsl(const ir::Kernel& kernel, const Usage& usage, WgslCompiler compiler) {
+  return WgslPrinter(kernel, usage, compiler).print();
 }
 
 }  // namespace isotach::emit

@@ -20,11 +20,12 @@ namespace isotach::kernels {
 namespace fs = std::filesystem;
 namespace {
 
-/// What `tuning` names, checked as a user's flags are. Throws if it cannot run.
+/// What `tuning` names, checked as a user's flags are. Throws if it cannot run. A tuning decides
+/// what ordinary calls run, so it can name only the default variant.
 template <class Problem>
 Choice<Problem> to_choice(const Tuning& tuning, const Target& target, const Problem& problem) {
-  Choice<Problem> choice =
-      choose(variants_for(target, problem), target, problem, {tuning.variant, tuning.config});
+  Choice<Problem> choice = choose<Problem>({variants_for(target, problem).front()}, target, problem,
+                                           {tuning.variant, tuning.config});
   if (choice.variant->name() != tuning.variant || choice.config != tuning.config) {
     throw Error(ErrorKind::invalid_argument, "it does not name a variant and all its parameters",
                 "tune it again");
@@ -56,11 +57,12 @@ std::string source_hash(const Tuning& tuning, const Target& target) {
 
 /// A device of that back end with all the features and the most room that any has.
 std::optional<Target> roomiest_target(const std::string& backend) {
-  constexpr std::array<std::pair<std::string_view, std::optional<Dialect>>, 4> dialects{
+  constexpr std::array<std::pair<std::string_view, std::optional<Dialect>>, 5> dialects{
       {{"cpu", std::nullopt},
        {"cuda", Dialect::cuda},
        {"vulkan", Dialect::glsl},
-       {"webgpu", Dialect::wgsl}}};
+       {"webgpu", Dialect::wgsl},
+       {"dawn", Dialect::wgsl}}};
   for (const auto& [name, dialect] : dialects) {
     if (name != backend) continue;
     Target target{backend, dialect, {.f64 = true, .subgroups = true}, cuda_limits()};
@@ -117,6 +119,13 @@ fs::path store(const Target& target, const Problem& problem, const Choice<Proble
   if (!tuned || target.device_name.empty()) {
     throw Error(ErrorKind::invalid_argument, "only work done on a device can have a tuning",
                 "tune a problem that is not empty");
+  }
+  if (choice.variant != variants_for(target, problem).front()) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("the store is for ordinary calls, which never run the {} variant",
+                            choice.variant->name()),
+                fmt::format("to use it, give --variant {} --config {}", choice.variant->name(),
+                            format_config(choice.config)));
   }
   Tuning tuning{.device = tuned_device(target),
                 .problem = *tuned,

@@ -16,6 +16,7 @@ struct Language {
   std::string_view extension;
   Dialect dialect;
   std::string_view backend;
+  std::string_view other_backend{};  ///< One that runs it too, when it is named.
 };
 
 constexpr std::array<Language, 5> languages{{
@@ -23,7 +24,7 @@ constexpr std::array<Language, 5> languages{{
     {".ptx", Dialect::cuda, "cuda"},
     {".comp", Dialect::glsl, "vulkan"},
     {".spv", Dialect::glsl, "vulkan"},
-    {".wgsl", Dialect::wgsl, "webgpu"},
+    {".wgsl", Dialect::wgsl, "webgpu", "dawn"},
 }};
 
 const Language* find_language(std::string_view file) {
@@ -80,12 +81,15 @@ std::string device_for(const KernelName& kernel, std::string_view chosen) {
   const std::string named = kernel.device.empty() ? std::string(chosen) : kernel.device;
   const std::string offered = named.empty() ? environment("ISOTACH_DEVICE").value_or("") : named;
   for (const std::string_view device : split(offered, ',')) {
-    if (split(trim(device), ':').front() == language.backend) return std::string(trim(device));
+    const std::string_view backend = split(trim(device), ':').front();
+    if (!backend.empty() && (backend == language.backend || backend == language.other_backend))
+      return std::string(trim(device));
   }
   if (named.empty()) return fmt::format("{}:0", language.backend);
   throw Error(ErrorKind::invalid_argument,
-              fmt::format("'{}' cannot run on {}: a {} file runs on {}", kernel.file.string(),
-                          named, language.extension, language.backend),
+              fmt::format("'{}' cannot run on {}: a {} file runs on {}{}{}", kernel.file.string(),
+                          named, language.extension, language.backend,
+                          language.other_backend.empty() ? "" : " or ", language.other_backend),
               fmt::format("name {}:N, or no device", language.backend));
 }
 

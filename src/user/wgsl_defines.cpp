@@ -132,10 +132,11 @@ std::string apply_defines(const Declarations& module, const Defines& defines) {
   return module.tokens.edited(std::move(edits));
 }
 
-std::string specialise(const Declarations& module, const Declaration& entry) {
+std::string specialise(const Declarations& module, const Declaration& entry,
+                       WgslCompiler compiler) {
   std::vector<Edit> edits;
   for (Enable enable : module.enables) {
-    if (std::erase(enable.extensions, "subgroups") == 0) continue;
+    if (compiler == WgslCompiler::tint || std::erase(enable.extensions, "subgroups") == 0) continue;
     edits.push_back(
         {enable.span, enable.extensions.empty()
                           ? ""

@@ -242,7 +242,8 @@ CompiledKernel compile_wgsl_text(std::string text, const CompileRequest& request
       parse_declarations(fill_placeholders(std::move(text), file, placeholders), file);
   check_extensions(module, target);
   module = parse_declarations(apply_defines(module, request.defines), file);
-  module = parse_declarations(specialise(module, choose_entry(module, request.entry)), file);
+  module = parse_declarations(
+      specialise(module, choose_entry(module, request.entry), target.features.wgsl), file);
   return Signature(module, choose_entry(module, request.entry)).read(request, target);
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "emit/source.hpp"
 #include "user/wgsl_types.hpp"
 
 // The changes that a user's WGSL goes through on its way to wgpu. Each gives the new text, in which
@@ -19,8 +20,9 @@ std::string fill_placeholders(std::string text, std::string_view file, const Def
 std::string apply_defines(const Declarations& module, const Defines& defines);
 
 /// Makes consts of the overrides that `entry` uses, so that its sizes are plain to us and to naga.
-/// Also drops `enable subgroups`, which wgpu 27 rejects although it has subgroups.
-std::string specialise(const Declarations& module, const Declaration& entry);
+/// Except for Tint, also drops `enable subgroups`, which wgpu 27 rejects although it has subgroups.
+std::string specialise(const Declarations& module, const Declaration& entry,
+                       WgslCompiler compiler = WgslCompiler::any);
 
 struct WorkgroupVariable {
   std::string_view name;

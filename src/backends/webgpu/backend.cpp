@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include <fmt/format.h>
 
 #include "backends/webgpu/queue.hpp"
 #include "backends/webgpu/user_pipeline.hpp"
+#include "runtime/webgpu_rules.hpp"
 
 namespace isotach::webgpu {
 namespace {
@@ -86,25 +86,6 @@ Physical describe(WGPUAdapter handle) {
       .has_timestamps = has(WGPUFeatureName_TimestampQuery)};
   wgpu().AdapterInfoFreeMembers(about);
   return physical;
-}
-
-/// wgpu tells neither a GPU's UUID nor its memory, and promises buffers larger than Vulkan will
-/// allocate. It keeps Vulkan's order, so the n-th adapter of a name is the n-th Vulkan device of
-/// that name, if both found as many.
-void identify(std::span<Physical> physicals, std::span<const Adapter> natives) {
-  std::map<std::string, std::vector<Physical*>> unknown;
-  std::map<std::string, std::vector<const Adapter*>> known;
-  for (Physical& physical : physicals) unknown[physical.info.name].push_back(&physical);
-  for (const Adapter& native : natives) known[native.info.name].push_back(&native);
-  for (const auto& [name, twins] : known) {
-    for (std::size_t i = 0; twins.size() == unknown[name].size() && i < twins.size(); ++i) {
-      Physical& physical = *unknown[name][i];
-      physical.info.uuid = twins[i]->info.uuid;
-      physical.info.memory_bytes = twins[i]->info.memory_bytes;
-      u64& largest = physical.target.limits.buffer_bytes;
-      largest = std::min(largest, twins[i]->largest_buffer);
-    }
-  }
 }
 
 OwnedDevice request_device(const Physical& physical) {
@@ -193,12 +174,14 @@ std::vector<Adapter> adapters(std::span<const Adapter> natives) {
 
   std::vector<Physical> physicals(handles.size());
   std::ranges::transform(handles, physicals.begin(), describe);
-  identify(physicals, natives);
+  std::vector<Adapter> found(physicals.size());
+  for (std::size_t i = 0; i < found.size(); ++i) found[i].info = physicals[i].info;
+  webgpu_rules::identify(found, natives);
 
-  std::vector<Adapter> found;
-  for (const Physical& physical : physicals) {
-    found.push_back(
-        {physical.info, [physical] { return std::make_unique<WebGpuDriver>(physical); }});
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    u64& largest = physicals[i].target.limits.buffer_bytes;
+    largest = std::min(largest, found[i].largest_buffer);
+    found[i].open = [physical = physicals[i]] { return std::make_unique<WebGpuDriver>(physical); };
   }
   return found;
 }

@@ -4,12 +4,15 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/webgpu_rules.hpp"
+
 namespace isotach::webgpu {
 namespace {
 
+using webgpu_rules::word;
+
 constexpr std::uint32_t most_launches = 512;
 constexpr u64 staging_bytes = 8 * mib;
-constexpr u64 word = 4;  // WebGPU copies nothing smaller
 
 WGPUBuffer buffer_of(const Allocation& allocation) {
   return static_cast<const Memory&>(allocation).buffer();
@@ -87,21 +90,10 @@ void PassQueue::write_words(WGPUBuffer to, u64 offset, std::span<const std::byte
 }
 
 void PassQueue::write(Allocation& to, u64 offset, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const u64 skew = offset % word;
-    u64 size = round_down<u64>(bytes.size(), word);
-    if (skew == 0 && size != 0) {
-      write_words(buffer_of(to), offset, bytes.first(size));
-    } else {
-      std::array<std::byte, word> merged{};
-      size = std::min<u64>(bytes.size(), word - skew);
-      read_bytes(buffer_of(to), offset - skew, merged);
-      std::memcpy(&merged[skew], bytes.data(), size);
-      write_words(buffer_of(to), offset - skew, merged);
-    }
-    offset += size;
-    bytes = bytes.subspan(size);
-  }
+  const auto write_at = [&](u64 at, std::span<const std::byte> words) {
+    write_words(buffer_of(to), at, words);
+  };
+  webgpu_rules::write_in_words(*this, to, offset, bytes, write_at);
 }
 
 void PassQueue::read_bytes(WGPUBuffer from, u64 offset, std::span<std::byte> bytes) {
@@ -146,8 +138,6 @@ void PassQueue::copy(Slice to, Slice from) {
                                           buffer_of(*to.allocation), to.offset, to.bytes);
 }
 
-// WebGPU forbids binding one buffer both read-only and writable, even in parts that do not meet,
-// as the blocks of an LU factorisation are. Such an input is read from a copy.
 Range PassQueue::snapshot(std::size_t binding, Range range) {
   std::unique_ptr<Memory>& copy = snapshots_[binding];
   if (!copy || copy->bytes() < range.bytes) {
@@ -164,19 +154,12 @@ void PassQueue::launch(const Program& program, Dim3 groups, std::span<const Slic
   const auto& pipeline = static_cast<const Pipeline&>(program);
   if (launches_ == most_launches) flush();
 
-  const auto is_written = [&](const Allocation* allocation) {
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-      if (buffers[i].allocation == allocation && pipeline.accesses()[i] != Access::read)
-        return true;
-    }
-    return false;
-  };
   std::array<Range, most_buffers + 1> ranges{};
   std::size_t count = 0;
   for (const Slice& slice : buffers) {
     // An odd number of f16s ends within a word, and every allocation has the rest of it.
     const Range range{buffer_of(*slice.allocation), slice.offset, round_up(slice.bytes, word)};
-    const bool clashes = pipeline.accesses()[count] == Access::read && is_written(slice.allocation);
+    const bool clashes = webgpu_rules::needs_snapshot(buffers, pipeline.accesses(), count);
     ranges[count] = clashes ? snapshot(count, range) : range;
     ++count;
   }

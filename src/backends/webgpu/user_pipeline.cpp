@@ -5,31 +5,18 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "runtime/webgpu_rules.hpp"
 
 namespace isotach::webgpu {
 
 void check_module(const Module& module, const ModuleLimits& limits) {
+  webgpu_rules::check_slots(module, limits.bind_groups, limits.uniform_bytes);
   for (const Slot& slot : module.slots) {
-    const auto refuse = [&](std::string_view problem, std::string_view remedy) {
-      throw Error(ErrorKind::unsupported,
-                  fmt::format("{}: '{}' {}", module.name, slot.name, problem), remedy);
-    };
-    const u64 bytes = slot.contents.size();
-    if (slot.set >= limits.bind_groups) {
-      refuse(
-          fmt::format("is in group {}, and the device has {} groups", slot.set, limits.bind_groups),
-          "number the groups from 0");
-    }
-    if (slot.kind == Slot::Kind::uniform && bytes > limits.uniform_bytes) {
-      refuse(fmt::format("has {} bytes, and the device allows a uniform {}", bytes,
-                         limits.uniform_bytes),
-             "make it var<storage>");
-    }
-    if (slot.kind == Slot::Kind::push && bytes > limits.push_bytes) {
-      refuse(fmt::format("has {} bytes, and the device has {} for push constants", bytes,
-                         limits.push_bytes),
-             "make it var<uniform>");
-    }
+    if (slot.kind != Slot::Kind::push || slot.contents.size() <= limits.push_bytes) continue;
+    throw Error(ErrorKind::unsupported,
+                fmt::format("{}: '{}' has {} bytes, and the device has {} for push constants",
+                            module.name, slot.name, slot.contents.size(), limits.push_bytes),
+                "make it var<uniform>");
   }
 }
 
@@ -52,12 +39,7 @@ std::vector<OwnedBindGroup> UserPipeline::bind(std::span<const Range> ranges) co
   auto next = ranges.begin();
   for (const auto& [slot, uniform] : bindings_) {
     all.push_back(uniform ? Range{uniform.get(), 0, slot.contents.size()} : *next++);
-    if (all.back().bytes == 0) {  // on which wgpu-native aborts
-      throw Error(ErrorKind::invalid_argument,
-                  fmt::format("{}: '{}' is given an empty array, which WebGPU cannot bind", name_,
-                              slot.name),
-                  "give it one element or more");
-    }
+    webgpu_rules::check_not_empty(name_, slot.name, all.back().bytes);  // or wgpu-native aborts
     if (uniform)
       wgpu().QueueWriteBuffer(queue.get(), uniform.get(), 0, slot.contents.data(),
                               slot.contents.size());
