@@ -10,7 +10,7 @@ include(GoogleTest)
 # Tests spend their time in the library and the drivers, and compile twice as fast like this.
 add_compile_options(-O0)
 
-foreach(suite unit conformance)
+foreach(suite unit conformance experiments)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(${suite}-tests ${sources})
   target_include_directories(${suite}-tests PRIVATE .)

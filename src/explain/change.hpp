@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <set>
+#include <string>
 #include <string_view>
 
 namespace isotach::explain {
@@ -24,5 +25,13 @@ constexpr std::string_view name_of(Change change) {
       "loop-counters", "index-clamps", "workgroup-zeroing", "spirv-opt", "dispatch-wait"};
   return names.at(static_cast<std::size_t>(change));
 }
+
+/// Whether a change can be tried, and what to tell the user.
+struct Prospect {
+  bool is_open = false;
+  /// If it is open, the advice to give should it prove a cause. If not, why it must not be tried,
+  /// as "PROBLEM; REMEDY", or nothing if the kernel simply has no such code.
+  std::string text{};
+};
 
 }  // namespace isotach::explain

@@ -19,14 +19,6 @@ Spirv capture_spirv(Context& context, const Module& module);
 /// One of our own WGSL kernels as a user's would be, with its scalars fixed.
 Module as_module(const Source& source, std::span<const Scalar> scalars);
 
-/// Whether a change can be tried, and what to tell the user.
-struct Prospect {
-  bool is_open = false;
-  /// If it is open, the advice to give should it prove a cause. If not, why it must not be tried,
-  /// as "PROBLEM; REMEDY", or nothing if the kernel simply has no such code.
-  std::string text{};
-};
-
 /// A WGSL kernel, on wgpu or Dawn, without what its compiler added. It works only in a process that
 /// has a TapFolder's environment.
 class WgslExperiments : Pinned {

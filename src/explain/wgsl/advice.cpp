@@ -70,8 +70,8 @@ std::string advise_on_counters(std::span<const Site> loops, WgslCompiler compile
   if (loops.empty()) return {};
   const std::string_view remedy =
       compiler == WgslCompiler::tint
-          ? "Tint adds none to a `for` loop that steps by 1 and compares its index with a constant "
-            "or a `let` by `<`"
+          ? "Tint adds none to a `for` loop that steps by 1 towards a constant, so make the bound "
+            "a const or an override"
           : "unroll the small loops in the text, and keep registers in named scalars, not arrays";
   return fmt::format(
       "{} adds a 64-bit counter to {} ({}), which can keep the driver from unrolling and leave "

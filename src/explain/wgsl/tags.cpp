@@ -63,12 +63,8 @@ class Tagger {
   std::string name_before(std::size_t end) const {
     const std::size_t last = end - 1;
     if (tokens_[last] == "]") return name_before(openers_.at(last));
-    if (tokens_[last] == ")") {
-      const std::size_t callee = openers_.at(last) - 1;
-      const bool is_call = tokens_.is(callee, Token::Kind::word) && tokens_[callee] != "return";
-      if (is_call) return fmt::format("{}(...)", tokens_[callee]);
+    if (tokens_[last] == ")")
       return tokens_[openers_.at(last) + 1] == "*" ? name_before(last) : "(...)";
-    }
     if (tokens_[last - 1] != ".") return std::string(tokens_[last]);
     return fmt::format("{}.{}", name_before(last - 1), tokens_[last]);
   }
