@@ -14,20 +14,60 @@
 #include "cli/commands.hpp"
 #include "cli/first_call.hpp"
 #include "cli/flags.hpp"
+#include "cli/launch_flags.hpp"
 #include "cli/records.hpp"
 #include "cli/tables.hpp"
 
 namespace isotach::cli {
 namespace {
 
-std::vector<DeviceInfo> named_devices(std::string_view names) {
+/// Those in `names`, and any other that a user's own GEMM is to run on.
+std::vector<DeviceInfo> named_devices(std::string_view names, std::span<const OwnGemm> own_gemms) {
+  std::vector<std::string_view> ids = split(names, ',');
+  for (const OwnGemm& own : own_gemms) ids.emplace_back(own.kernel.device);
   std::vector<DeviceInfo> devices;
-  for (const std::string_view name : split(names, ',')) {
-    DeviceInfo device = find_adapter(name).info;
+  for (const std::string_view id : ids) {
+    DeviceInfo device = find_adapter(id).info;
     if (std::ranges::count(devices, device.id, &DeviceInfo::id) == 0)
       devices.push_back(std::move(device));
   }
   return devices;
+}
+
+void check_own_gemms_fit(const BenchFlags& flags, const GemmShape& shape, bool has_gemm) {
+  const LaunchFlags& launch = flags.launch;
+  if (flags.own_gemms.empty()) {
+    if ((launch.groups + launch.threads + launch.shared + launch.file).empty() &&
+        launch.defines.empty() && launch.include_folders.empty()) {
+      return;
+    }
+    throw Error(ErrorKind::invalid_argument, "the flags of a launch apply only to --with",
+                "add --with KERNEL, or leave them out");
+  }
+  if (!has_gemm) {
+    throw Error(ErrorKind::invalid_argument, "--with takes a GEMM, and no GEMM is to be run",
+                "name the workload ladder or gemm");
+  }
+  if (shape.transpose_a || shape.transpose_b || !shape.row_major || shape.batch != 1) {
+    throw Error(ErrorKind::invalid_argument,
+                "a kernel given to --with multiplies one pair of row-major matrices",
+                "leave out --trans, --layout and --batch");
+  }
+}
+
+/// One that is named twice runs once, so that a key names one row.
+std::vector<OwnGemm> parse_own_gemms(const BenchFlags& flags) {
+  std::vector<OwnGemm> all;
+  for (const std::string& text : flags.own_gemms) {
+    user::KernelName kernel = user::parse_kernel_name(text);
+    user::Launch launch = parse_launch(flags.launch, kernel);
+    kernel.device = find_adapter(user::device_for(kernel, flags.devices)).info.id;
+    const auto is_same = [&](const OwnGemm& other) {
+      return title_of(other.kernel) == title_of(kernel) && other.kernel.device == kernel.device;
+    };
+    if (std::ranges::none_of(all, is_same)) all.push_back({kernel, std::move(launch)});
+  }
+  return all;
 }
 
 std::vector<std::string> distinct_workloads(const std::vector<std::string>& named) {
@@ -69,10 +109,14 @@ struct Job {
           add(bench.stream(type, size));
         continue;
       }
-      for (const GemmShape& shape :
-           problems.shapes_or_cube(hardware.default_gemm_extent(machine_has_gpu))) {
-        add(workload == "gemm" ? bench.gemm(type, shape)
-                               : time_first_calls(hardware, settings, type, shape));
+      // A software device takes long over the lowest rungs.
+      const u64 extent = workload == "ladder" && hardware.reference.software
+                             ? 128
+                             : hardware.default_gemm_extent(machine_has_gpu);
+      for (const GemmShape& shape : problems.shapes_or_cube(extent)) {
+        add(workload == "gemm"     ? bench.gemm(type, shape)
+            : workload == "ladder" ? bench.ladder(type, shape)
+                                   : time_first_calls(hardware, settings, type, shape));
       }
     }
     return results;
@@ -94,9 +138,16 @@ bool has_run_a_problem(std::span<const Result> results) {
 void complain_of_faults(std::span<const Result> results) {
   for (const Result& result : results) {
     if (result.status != Status::wrong && result.status != Status::failed) continue;
-    fmt::print(stderr, "isotach: {} on {}: {}: {}\n", result.workload.title(), result.device,
-               name_of(result.status), result.note);
+    fmt::print(stderr, "isotach: {} on {}{}{}: {}: {}\n", result.workload.title(), result.device,
+               result.variant.empty() ? "" : ", ", result.variant, name_of(result.status),
+               result.note);
   }
+}
+
+ExitCode exit_code_for(std::span<const Result> results) {
+  if (has(results, Status::wrong)) return exit_wrong_result;
+  if (std::ranges::any_of(results, &Result::is_bad_input)) return exit_bad_input;
+  return has(results, Status::failed) ? exit_device_failed : exit_fine;
 }
 
 }  // namespace
@@ -113,11 +164,14 @@ ExitCode bench_command(const BenchFlags& flags) {
 
   const std::vector<std::string> workloads = distinct_workloads(flags.workloads);
   const auto runs = [&](const char* name) { return std::ranges::count(workloads, name) != 0; };
-  warn_of_unused(job.problems, runs("gemm") || runs("first-call"), runs("stream"));
+  const bool has_gemm = runs("gemm") || runs("ladder");
+  warn_of_unused(job.problems, has_gemm || runs("first-call"), runs("stream"));
+  check_own_gemms_fit(flags, job.problems.gemm, has_gemm);
+  job.settings.own_gemms = parse_own_gemms(flags);
 
   const std::vector<DeviceInfo> named =
-      names.empty() ? std::vector<DeviceInfo>() : named_devices(names);
-  DeviceList list = list_devices();
+      names.empty() ? std::vector<DeviceInfo>() : named_devices(names, job.settings.own_gemms);
+  DeviceList list = names.empty() ? list_devices() : list_in_process_devices();
   job.machine_has_gpu =
       std::ranges::any_of(group_by_hardware(list.devices, list.devices), &Hardware::is_gpu);
   const std::vector<Hardware> all_hardware =
@@ -147,9 +201,7 @@ ExitCode bench_command(const BenchFlags& flags) {
   body["results"] = to_json(results);
   report.save(body, to_csv(results));
   complain_of_faults(results);
-  return has(results, Status::wrong)    ? exit_wrong_result
-         : has(results, Status::failed) ? exit_device_failed
-                                        : exit_fine;
+  return exit_code_for(results);
 }
 
 }  // namespace isotach::cli

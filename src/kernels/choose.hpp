@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <string_view>
 
 #include "kernels/gemm/variants.hpp"
 #include "kernels/stream/variants.hpp"
@@ -9,11 +11,19 @@
 
 namespace isotach::kernels {
 
+/// A name for whichever variant an ordinary call runs: the top of the ladder.
+inline constexpr std::string_view tuned_variant = "tuned";
+
+inline Preference without_alias(Preference preference) {
+  if (preference.variant == tuned_variant) preference.variant.clear();
+  return preference;
+}
+
 /// The choice that the variant's own heuristic makes, whatever has been tuned.
 template <class Problem>
 Choice<Problem> choose_untuned(const Target& target, const Problem& problem,
                                const Preference& preference) {
-  return choose(variants_for(target, problem), target, problem, preference);
+  return choose(variants_for(target, problem), target, problem, without_alias(preference));
 }
 
 /// Which of our kernels solves `problem`, and with what configuration: a stored tuning, else a
@@ -22,7 +32,8 @@ template <class Problem>
 Choice<Problem> choose_kernel(const Target& target, const Problem& problem,
                               const Preference& preference) {
   const std::optional<Choice<Problem>> tuned = find_tuning(target, problem);
-  if (!tuned || (!preference.variant.empty() && preference.variant != tuned->variant->name()))
+  const std::string wanted = without_alias(preference).variant;
+  if (!tuned || (!wanted.empty() && wanted != tuned->variant->name()))
     return choose_untuned(target, problem, preference);
   Preference merged{std::string(tuned->variant->name()), preference.config};
   merged.config.insert(tuned->config.begin(), tuned->config.end());  // keeps the user's values

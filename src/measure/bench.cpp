@@ -41,6 +41,40 @@ bool has_any_ready(const std::vector<Entrant>& entrants) {
       entrants, [](const Entrant& entrant) { return entrant.result.status == Status::ok; });
 }
 
+bool is_users_fault(ErrorKind kind) {
+  return kind != ErrorKind::device && kind != ErrorKind::out_of_memory &&
+         kind != ErrorKind::internal;
+}
+
+std::vector<Preference> rungs_for(const Preference& preference) {
+  if (!preference.variant.empty()) return {preference};
+  std::vector<Preference> rungs;
+  for (const GemmVariant* rung : kernels::ladder_rungs())
+    rungs.push_back({std::string(rung->name())});
+  rungs.push_back({std::string(kernels::tuned_variant), preference.config});
+  return rungs;
+}
+
+[[noreturn]] void refuse_ladder(Entrant& /*entrant*/, const std::shared_ptr<Context>& /*cpu*/) {
+  throw Error(ErrorKind::unsupported, "the ladder's rungs are GPU kernels, which cpu cannot run",
+              "use another device, or bench gemm");
+}
+
+/// Moves each row after the first `fixed` to just before the first faster row of its device. One
+/// with no speed goes after them all.
+std::vector<Result> placed_by_speed(std::vector<Result> rows, std::size_t fixed) {
+  for (auto row = rows.begin() + narrow<std::ptrdiff_t>(fixed); row != rows.end(); ++row) {
+    const auto first = std::ranges::find(rows.begin(), row, row->device, &Result::device);
+    const auto place = std::find_if(first, row, [&](const Result& other) {
+      return other.device != row->device ||
+             (other.status == Status::ok && row->status == Status::ok &&
+              other.seconds() < row->seconds());
+    });
+    std::rotate(place, row, row + 1);
+  }
+  return rows;
+}
+
 }  // namespace
 
 Bench::Bench(Hardware hardware, BenchSettings settings)
@@ -74,26 +108,95 @@ std::vector<Entrant> Bench::enter_all(const Workload& workload, const Prepare& p
   return entrants;
 }
 
-std::vector<Result> Bench::gemm(DType type, const GemmShape& shape) {
-  const GemmProblem problem = packed_problem(type, shape);
-  const Workload workload = gemm_workload(type, shape);
-  auto fixture_on = one_per_device<GemmFixture>(problem, settings_.seed);
-  std::vector<Entrant> entrants = enter_all(workload, [&](Entrant& entrant, const auto& context) {
-    load(entrant, kernels::choose_kernel(context->target(), problem, settings_.preference), problem,
-         [&] { return fixture_on(context); });
-  });
+struct Bench::Product {
+  Product(DType type, const GemmShape& shape, u64 seed)
+      : problem(packed_problem(type, shape)),
+        workload(gemm_workload(type, shape)),
+        fixture_on(one_per_device<GemmFixture>(problem, seed)) {}
 
-  if (!has_any_ready(entrants) || !(hardware_.is_cuda() || hardware_.is_cpu())) {
+  GemmProblem problem;
+  Workload workload;
+  std::function<std::shared_ptr<Fixture>(const std::shared_ptr<Context>&)> fixture_on;
+};
+
+Entrant Bench::enter_gemm(Product& product, const DeviceInfo& device,
+                          const Preference& preference) {
+  Entrant entered =
+      enter(product.workload, device, settings_.devices_are_named,
+            [&](Entrant& entrant, const auto& context) {
+              load(entrant, kernels::choose_kernel(context->target(), product.problem, preference),
+                   product.problem, [&] { return product.fixture_on(context); });
+            });
+  if (!preference.variant.empty()) entered.result.variant = preference.variant;
+  return entered;
+}
+
+Entrant Bench::enter_own(const Product& product, const DeviceInfo& device, const OwnGemm& own) {
+  return enter(product.workload, device, false, [&](Entrant& entrant, const auto& context) {
+    entrant.result.variant = user::title_of(own.kernel);
+    // It has operands of its own, which it may spoil without harm to the others.
+    entrant.fixture = std::make_shared<GemmFixture>(context, product.problem, settings_.seed,
+                                                    GemmFixture::Poison::finite);
+    try {
+      entrant.executable = context->load(own.build(context->target(), product.problem));
+    } catch (const Error& error) {
+      entrant.result.status = Status::failed;
+      entrant.result.note = error.what();
+      entrant.result.is_bad_input = is_users_fault(error.kind());
+    }
+  });
+}
+
+std::vector<Result> Bench::hold_gemm_contest(Product& product, std::vector<Entrant> entrants,
+                                             bool lists_vendor) {
+  const std::size_t built_in = entrants.size();
+  for (const OwnGemm& own : settings_.own_gemms) {
+    const auto device = std::ranges::find(hardware_.devices, own.kernel.device, &DeviceInfo::id);
+    if (device != hardware_.devices.end()) entrants.push_back(enter_own(product, *device, own));
+  }
+
+  std::optional<Entrant> baseline;
+  if (has_any_ready(entrants) && (hardware_.is_cuda() || hardware_.is_cpu())) {
+    const GemmVariant& vendor = hardware_.is_cpu() ? baselines::openblas() : baselines::cublas();
+    baseline = enter(
+        product.workload, hardware_.reference, false, [&](Entrant& entrant, const auto& context) {
+          load(entrant, {&vendor}, product.problem, [&] { return product.fixture_on(context); });
+        });
+    baseline->result.is_peer = true;
+  } else {
     for (Entrant& entrant : entrants)
       entrant.result.baseline_note = "there is no vendor's BLAS to run on this device";
-    return hold_contest(std::move(entrants), nullptr, sampling_);
   }
-  const GemmVariant& vendor = hardware_.is_cpu() ? baselines::openblas() : baselines::cublas();
-  Entrant baseline =
-      enter(workload, hardware_.reference, false, [&](Entrant& entrant, const auto& context) {
-        load(entrant, {&vendor}, problem, [&] { return fixture_on(context); });
-      });
-  return hold_contest(std::move(entrants), &baseline, sampling_);
+
+  std::vector<Result> results = placed_by_speed(
+      hold_contest(std::move(entrants), baseline ? &*baseline : nullptr, sampling_), built_in);
+  if (lists_vendor && baseline && !baseline->result.samples.empty())
+    results.push_back(baseline->result);
+  return results;
+}
+
+std::vector<Result> Bench::gemm(DType type, const GemmShape& shape) {
+  Product product(type, shape, settings_.seed);
+  settings_.on_start(product.workload.title());
+  std::vector<Entrant> entrants(hardware_.devices.size());
+  std::ranges::transform(hardware_.devices, entrants.begin(), [&](const DeviceInfo& device) {
+    return enter_gemm(product, device, settings_.preference);
+  });
+  return hold_gemm_contest(product, std::move(entrants), /*lists_vendor=*/false);
+}
+
+std::vector<Result> Bench::ladder(DType type, const GemmShape& shape) {
+  Product product(type, shape, settings_.seed);
+  if (hardware_.is_cpu()) {
+    return hold_contest(enter_all(product.workload, refuse_ladder), nullptr, sampling_);
+  }
+  settings_.on_start("the ladder for " + product.workload.title());
+  std::vector<Entrant> entrants;
+  for (const DeviceInfo& device : hardware_.devices) {
+    for (const Preference& rung : rungs_for(settings_.preference))
+      entrants.push_back(enter_gemm(product, device, rung));
+  }
+  return hold_gemm_contest(product, std::move(entrants), /*lists_vendor=*/true);
 }
 
 std::vector<Result> Bench::stream(DType type, u64 size) {

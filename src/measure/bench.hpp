@@ -8,6 +8,7 @@
 
 #include "measure/contest.hpp"
 #include "measure/hardware.hpp"
+#include "measure/own_gemm.hpp"
 
 namespace isotach {
 
@@ -16,6 +17,8 @@ struct BenchSettings {
   /// Whether the user named the devices. If so, work that one cannot do is an error, not a skip.
   bool devices_are_named = false;
   u64 seed = 0;
+  /// Timed beside our GEMMs, each on the device that it names.
+  std::vector<OwnGemm> own_gemms{};
   /// Told the title of each workload as it starts.
   std::function<void(const std::string&)> on_start = [](const std::string&) {};
 };
@@ -26,6 +29,9 @@ class Bench {
   Bench(Hardware hardware, BenchSettings settings);
 
   std::vector<Result> gemm(DType type, const GemmShape& shape);
+  /// Each device's rungs from the lowest up, and then the vendor's library if there is one. A
+  /// preferred variant is the only rung, and a preferred configuration alone is the top rung's.
+  std::vector<Result> ladder(DType type, const GemmShape& shape);
   std::vector<Result> stream(DType type, u64 size);
   std::vector<Result> launch();
 
@@ -36,6 +42,15 @@ class Bench {
   Entrant enter(const Workload& workload, const DeviceInfo& device, bool is_required,
                 const Prepare& prepare);
   std::vector<Entrant> enter_all(const Workload& workload, const Prepare& prepare);
+
+  /// One GEMM problem, and its operands on each device that has asked for them.
+  struct Product;
+
+  Entrant enter_gemm(Product& product, const DeviceInfo& device, const Preference& preference);
+  Entrant enter_own(const Product& product, const DeviceInfo& device, const OwnGemm& own);
+  /// Times `entrants` and the user's own GEMMs against the vendor's.
+  std::vector<Result> hold_gemm_contest(Product& product, std::vector<Entrant> entrants,
+                                        bool lists_vendor);
 
   Hardware hardware_;
   BenchSettings settings_;

@@ -9,7 +9,14 @@ namespace isotach {
 /// C = A B on random operands.
 class GemmFixture final : public Fixture {
  public:
-  GemmFixture(const std::shared_ptr<Context>& context, const GemmProblem& problem, u64 seed);
+  /// What C and its zones hold before a run that is checked.
+  enum class Poison : std::uint8_t {
+    nan,     ///< As in BLAS, a beta of 0 must leave C unread.
+    finite,  ///< A huge number, for a kernel that may multiply C by a beta of 0.
+  };
+
+  GemmFixture(const std::shared_ptr<Context>& context, const GemmProblem& problem, u64 seed,
+              Poison poison = Poison::nan);
 
   Context& context() const override { return c_.context(); }
   void run(const Executable& executable) override;
@@ -25,6 +32,7 @@ class GemmFixture final : public Fixture {
  private:
   GemmProblem problem_;
   u64 seed_;
+  Poison poison_;
   std::array<Scalar, 2> inputs_{real_scalar(problem_.type, 1), real_scalar(problem_.type, 0)};
   GuardedArray a_;
   GuardedArray b_;

@@ -14,6 +14,8 @@ namespace isotach {
 /// result, and a stray write shows in the zone. For integers it is a value that data seldom has.
 class GuardedArray {
  public:
+  static constexpr u64 guard_bytes = 4 * kib;  ///< In each zone.
+
   /// Only allocates, so that a problem that is too large is refused before any work is done.
   /// Arrays with different marks differ in their poison, so a copy from zone to zone shows too.
   GuardedArray(std::shared_ptr<Context> context, DType type, u64 size, std::size_t mark = 0);
@@ -38,12 +40,15 @@ class GuardedArray {
   /// The bytes of one poisoned element.
   std::span<const std::byte> poison_element() const { return poison_; }
 
+  /// Changes them, for whatever is poisoned from now on.
+  void set_poison(std::span<const std::byte> element) {
+    poison_.assign(element.begin(), element.end());
+  }
+
   /// Says where a zone was written, if one was.
   std::optional<std::string> check_zones() const;
 
  private:
-  static constexpr u64 guard_bytes = 4 * kib;
-
   void poison_bytes(u64 offset, u64 bytes);
   void poison_zones();
 

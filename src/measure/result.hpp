@@ -53,6 +53,8 @@ struct Result {
   std::vector<double> samples{};  ///< Seconds per run.
   std::optional<Baseline> baseline{};
   std::string baseline_note{};  ///< Why there is none, where one would be expected.
+  bool is_peer = false;         ///< It is another's library, shown beside ours.
+  bool is_bad_input = false;    ///< It failed by the fault of a user's file or flags.
 
   double seconds() const { return median(samples); }
   double rate() const { return workload.amount / seconds(); }

@@ -9,13 +9,19 @@ namespace isotach::kernels {
 /// For GPUs: block-tiled, unrolled, vectorised and double-buffered, in the kernel language.
 const GemmVariant& tiled_gemm();
 
+/// For GPUs: the steps from the plainest kernel to `tiled_gemm`, each with one more idea.
+std::vector<const GemmVariant*> ladder_rungs();
+
 /// For the CPU: packed panels and a SIMD micro-kernel, on all threads.
 const GemmVariant& packed_gemm();
 
 /// Those that `target` can run, the default first.
 inline std::vector<const GemmVariant*> variants_for(const Target& target,
                                                     const GemmProblem& /*problem*/) {
-  return {target.dialect ? &tiled_gemm() : &packed_gemm()};
+  if (!target.dialect) return {&packed_gemm()};
+  std::vector<const GemmVariant*> variants = ladder_rungs();
+  variants.insert(variants.begin(), &tiled_gemm());
+  return variants;
 }
 
 }  // namespace isotach::kernels
