@@ -106,44 +106,58 @@ u64 resident_warps(const Multiprocessor& sm, const Footprint& footprint) {
   return room_for(sm, footprint).least() * ceil_div(footprint.threads, warp_size);
 }
 
-std::string promise(const Multiprocessor& sm, std::string_view change, const Footprint& changed) {
-  return fmt::format(
-      "With {} it would be {:.1f}%.", change,
-      100 * static_cast<double>(resident_warps(sm, changed)) / static_cast<double>(sm.warps));
-}
-
-/// Room for one more group of the same size. If both resources are short, both must give.
-std::optional<std::string> leaner_groups(const Multiprocessor& sm, Footprint footprint) {
+/// The least cut in registers and shared memory that gives groups of this size over `warps`
+/// resident warps, if any does. Where both are short, both must give.
+std::optional<Footprint> trimmed(const Multiprocessor& sm, Footprint footprint, u64 warps) {
   const Room room = room_for(sm, footprint);
-  const u64 wanted = room.least() + 1;
-  if (std::min(room.warps, room.groups) < wanted) return std::nullopt;
-  std::vector<std::string> cuts;
-  if (room.registers < wanted) {
-    while (room_for(sm, footprint).registers < wanted) --footprint.registers;
-    cuts.push_back(fmt::format("{} registers a thread", footprint.registers));
-  }
-  if (room.shared < wanted) {
+  const u64 groups = warps / ceil_div(footprint.threads, warp_size) + 1;
+  if (std::min(room.warps, room.groups) < groups) return std::nullopt;
+  while (room_for(sm, footprint).registers < groups) --footprint.registers;
+  if (room.shared < groups) {
     footprint.shared_bytes =
-        round_down(sm.shared_bytes / wanted, sm.shared_unit()) - sm.reserved_bytes();
-    cuts.push_back(fmt::format("{} bytes of shared memory", footprint.shared_bytes));
+        round_down(sm.shared_bytes / groups, sm.shared_unit()) - sm.reserved_bytes();
   }
-  return promise(sm, fmt::format("at most {}", fmt::join(cuts, " and ")), footprint);
+  return footprint;
 }
 
-/// The nearest size in whole warps that does better, with the same registers and shared memory.
-std::optional<std::string> resized_groups(const Multiprocessor& sm, const Footprint& footprint) {
-  const u64 size = ceil_div(footprint.threads, warp_size) * warp_size;
-  Footprint best = footprint;
+/// The footprint with each size of group in whole warps, the nearest to its own first.
+std::vector<Footprint> resizings(const Footprint& footprint) {
+  std::vector<Footprint> resized;
+  const u64 size = round_up(footprint.threads, warp_size);
   for (u64 step = warp_size; step < most_threads; step += warp_size) {
-    for (const u64 threads : {size - std::min(step, size), size + step}) {
-      const Footprint resized{threads, footprint.registers, footprint.shared_bytes};
-      if (threads == 0 || threads > most_threads) continue;
-      if (resident_warps(sm, resized) > resident_warps(sm, best)) best = resized;
-    }
-    if (best.threads != footprint.threads)
-      return promise(sm, fmt::format("{} threads a group", best.threads), best);
+    if (step < size) resized.push_back({size - step, footprint.registers, footprint.shared_bytes});
+    if (size + step <= most_threads)
+      resized.push_back({size + step, footprint.registers, footprint.shared_bytes});
   }
-  return std::nullopt;
+  return resized;
+}
+
+/// Leaner groups, groups of another size, and only if neither will do alone, both at once.
+std::vector<Footprint> improvements(const Multiprocessor& sm, const Footprint& footprint) {
+  const u64 warps = resident_warps(sm, footprint);
+  std::vector<Footprint> found;
+  if (const auto leaner = trimmed(sm, footprint, warps)) found.push_back(*leaner);
+  const std::vector<Footprint> others = resizings(footprint);
+  const auto better = std::ranges::find_if(
+      others, [&](const Footprint& other) { return resident_warps(sm, other) > warps; });
+  if (better != others.end()) found.push_back(*better);
+  if (!found.empty()) return found;
+  for (const Footprint& other : others) {
+    if (const auto leaner = trimmed(sm, other, warps)) return {*leaner};
+  }
+  return {};
+}
+
+std::string remedy(const Multiprocessor& sm, const Footprint& from, const Footprint& to) {
+  std::vector<std::string> changes;
+  if (to.threads != from.threads) changes.push_back(fmt::format("{} threads a group", to.threads));
+  if (to.registers != from.registers)
+    changes.push_back(fmt::format("at most {} registers a thread", to.registers));
+  if (to.shared_bytes != from.shared_bytes)
+    changes.push_back(fmt::format("at most {} bytes of shared memory", to.shared_bytes));
+  return fmt::format(
+      "With {} it would be {:.1f}%.", fmt::join(changes, " and "),
+      100 * static_cast<double>(resident_warps(sm, to)) / static_cast<double>(sm.warps));
 }
 
 }  // namespace
@@ -172,9 +186,8 @@ Occupancy occupancy_of(int architecture, const Footprint& footprint) {
   if (room.shared == occupancy.groups) occupancy.limiters.emplace_back("shared");
   if (room.warps == occupancy.groups) occupancy.limiters.emplace_back("warps");
   if (room.groups == occupancy.groups) occupancy.limiters.emplace_back("groups");
-  for (const auto& remedy : {leaner_groups(*sm, footprint), resized_groups(*sm, footprint)}) {
-    if (remedy) occupancy.remedies.push_back(*remedy);
-  }
+  for (const Footprint& better : improvements(*sm, footprint))
+    occupancy.remedies.push_back(remedy(*sm, footprint, better));
   return occupancy;
 }
 

@@ -165,7 +165,8 @@ Roofline place_on_roofline(const Rig& rig, WgslExperiments* wgsl) {
   } else if (roofline.floor_seconds() > noise * roofline.seconds) {
     roofline.notes.emplace_back(
         roofline.is_memory_bound()
-            ? "it passes the memory ceiling; it may touch only a part of its arrays"
+            ? "it passes the memory ceiling, which is that of a copy; it may read more than it "
+              "writes, or touch only a part of its arrays"
             : "it passes the arithmetic ceiling; the driver may drop some of what was counted");
   }
   return roofline;
