@@ -120,9 +120,13 @@ std::string Sources::name_of(Place place) const {
   return fmt::format("{}:{}", split(files_[place.file].name, '/').back(), place.line);
 }
 
-std::string Sources::comment_on(Place place) const {
+std::string_view Sources::text_of(Place place) const {
   const std::vector<std::string_view>& lines = lines_[place.file];
-  std::string text(place.line - 1 < lines.size() ? trim(lines[place.line - 1]).substr(0, 120) : "");
+  return place.line - 1 < lines.size() ? trim(lines[place.line - 1]) : "";
+}
+
+std::string Sources::comment_on(Place place) const {
+  std::string text(text_of(place).substr(0, 120));
   std::ranges::replace_if(text, [](unsigned char c) { return c > '~'; }, '?');
   std::ranges::replace_if(text, [](unsigned char c) { return c < ' '; }, ' ');
   return fmt::format("// {}: {}", name_of(place), text);

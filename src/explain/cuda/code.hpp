@@ -34,6 +34,8 @@ class Sources {
   /// The file that a compiler means, which may have reached it by another folder.
   std::optional<std::size_t> find(std::string_view path) const;
 
+  /// Without the blanks around it. Empty if there is no such line.
+  std::string_view text_of(Place place) const;
   /// "k.cu:12"
   std::string name_of(Place place) const;
   /// "// k.cu:12: sum += a[i];"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -36,7 +37,11 @@ bool is_for_user(const Routine& routine, std::size_t i) {
 
 void note_use(Array& array, const Instruction& use, bool is_culprit) {
   array.uses.push_back(&use);
-  if (is_culprit && (array.culprit == nullptr || use.depth > array.culprit->depth))
+  // The loop that only fills an array is seldom the one to change.
+  const auto rank = [](const Instruction& own) {
+    return std::tuple(!own.places.empty(), own.operation() == "ld", own.depth);
+  };
+  if (is_culprit && (array.culprit == nullptr || rank(use) > rank(*array.culprit)))
     array.culprit = &use;
 }
 
@@ -56,9 +61,9 @@ std::map<Origin, Array> parts_of_frame(const Routine& routine, const Values& val
     const std::optional<Address> address = values.address_of(use);
     if (!address || !address->facts.origin) continue;
     const Origin& origin = *address->facts.origin;
-    const bool is_frame = origin.variable.starts_with("__local_depot");
-    follows_table = follows_table || origin.variable.starts_with("__cudart_");
-    parts[origin].is_library |= is_frame && follows_table;
+
+    follows_table = follows_table || address->is_in_library_table();
+    if (follows_table) parts[origin].is_library = true;
     note_use(parts[origin], use, address->base != origin.variable);
   }
   return parts;
@@ -127,7 +132,8 @@ void add_declarations(std::vector<Declaration>& found, const SourceFile& source,
   for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
     const std::string_view before = tokens[i - 1].text;
     if (before == ";") type = "";
-    is_elsewhere = before != ";" && (is_elsewhere || is_one_of(before, "__shared__ static extern"));
+    is_elsewhere = !is_one_of(before, "; {") &&
+                   (is_elsewhere || is_one_of(before, "__shared__ static extern"));
     depth += (before == "(" ? 1 : 0) - (before == ")" ? 1 : 0);
     if (tokens[i].function_line == 0 || depth != 0 || is_elsewhere || !is_name(tokens[i].text))
       continue;
@@ -138,17 +144,17 @@ void add_declarations(std::vector<Declaration>& found, const SourceFile& source,
   }
 }
 
-/// On how many of the lines that use the array the declaration's name stands. None unless it
-/// stands where the array is indexed, and their sizes agree but for padding.
+/// On how many of the lines that use the array the declaration's name stands. None unless their
+/// sizes agree but for padding, and it stands where the array is indexed or on half of those lines.
 std::size_t likeness(const Array& array, const Declaration& declared) {
+  if (declared.bytes != 0 && (array.bytes < declared.bytes || array.bytes >= declared.bytes + 16))
+    return 0;
   const auto mentions = [&](Place place) { return declared.mentions.contains(place); };
-  const bool fits =
-      declared.bytes == 0 || (declared.bytes <= array.bytes && array.bytes < declared.bytes + 16);
-  if (!fits || std::ranges::none_of(array.culprit->places, mentions)) return 0;
   std::set<Place> lines;
-  for (const Instruction* use : array.uses)
-    std::ranges::copy_if(use->places, std::inserter(lines, lines.end()), mentions);
-  return lines.size();
+  for (const Instruction* use : array.uses) lines.insert(use->places.begin(), use->places.end());
+  const auto count = static_cast<std::size_t>(std::ranges::count_if(lines, mentions));
+  return 2 * count >= lines.size() || std::ranges::any_of(array.culprit->places, mentions) ? count
+                                                                                           : 0;
 }
 
 /// PTX keeps no names. An array gets one only if no other fits as well.
@@ -204,41 +210,68 @@ std::string advice_on_spills(const Resources& resources, const std::string& plac
                                  : "Keep");
 }
 
-}  // namespace
-
-LocalMemory find_local_memory(const Evidence& evidence) {
-  // ptxas may yet find registers for what the PTX has in memory.
-  if (evidence.resources.local_bytes == 0) return {};
-  std::vector<Array> arrays = arrays_in(evidence);
-  find_names(arrays, evidence.sources);
-  const u64 spill_bytes = evidence.resources.spill_bytes.value_or(0);
-  if (arrays.empty() && spill_bytes == 0) return {};
-
-  double weight = evidence.sass != nullptr ? 0 : static_cast<double>(spill_bytes);
-  std::map<Place, double> weights;
-  for (const Routine& routine : evidence.nearest().routines) {
-    for (const Instruction& instruction : routine.instructions) {
-      const auto access = access_of(instruction);
-      if (!access || access->space != "local") continue;
-      weight += weight_of(instruction);
-      if (!instruction.places.empty())
-        weights[instruction.places.front()] += weight_of(instruction);
+/// The local loads and stores of the listing nearest to the hardware.
+struct Traffic {
+  explicit Traffic(const Code& code) {
+    for (const Routine& routine : code.routines) {
+      has_loops = has_loops || !routine.cycles.empty();
+      for (const Instruction& instruction : routine.instructions) {
+        const auto access = access_of(instruction);
+        if (!access || access->space != "local") continue;
+        weight += weight_of(instruction);
+        is_in_loop = is_in_loop || instruction.depth > 0;
+        if (!instruction.places.empty())
+          weights[instruction.places.front()] += weight_of(instruction);
+      }
     }
   }
 
+  double weight = 0;
+  std::map<Place, double> weights;
+  bool has_loops = false;
+  bool is_in_loop = false;
+};
+
+/// ptxas may yet find registers for a small array that the PTX has in memory.
+void drop_promoted(std::vector<Array>& arrays, u64 frame_bytes, const Traffic& traffic) {
+  std::erase_if(arrays, [&](const Array& array) { return array.bytes > frame_bytes; });
+  u64 total = 0;
+  for (const Array& array : arrays) total += array.bytes;
+  if (total <= frame_bytes || traffic.weights.empty()) return;
+  std::erase_if(arrays, [&](const Array& array) {
+    return std::ranges::none_of(array.uses, [&](const Instruction* use) {
+      return !use->places.empty() && traffic.weights.contains(use->places.front());
+    });
+  });
+}
+
+}  // namespace
+
+LocalMemory find_local_memory(const Evidence& evidence) {
+  const Traffic traffic(evidence.nearest());
+  std::vector<Array> arrays = arrays_in(evidence);
+  find_names(arrays, evidence.sources);
+  drop_promoted(arrays, evidence.resources.local_bytes.value_or(UINT64_MAX), traffic);
+
   std::vector<std::string> advice;
   if (!arrays.empty()) advice.push_back(advice_on_arrays(arrays, evidence.sources));
-  if (spill_bytes > 0) {
-    // Only SASS shows spills, and it does not tell them from the arrays' own traffic.
+  // Only SASS shows spills. A few words that are put aside for the length of a loop cost nothing.
+  const bool has_sass = evidence.sass != nullptr;
+  const u64 spill_bytes = evidence.resources.spill_bytes.value_or(0);
+  const u64 harmless_bytes = has_sass && traffic.has_loops && !traffic.is_in_loop ? 32 : 0;
+  if (spill_bytes > harmless_bytes) {
     const auto worst =
-        std::ranges::max_element(weights, {}, [](const auto& own) { return own.second; });
-    const bool has_place = evidence.sass != nullptr && arrays.empty() && worst != weights.end();
+        std::ranges::max_element(traffic.weights, {}, [](const auto& own) { return own.second; });
+    const bool has_place = has_sass && arrays.empty() && worst != traffic.weights.end();
     advice.push_back(advice_on_spills(evidence.resources,
                                       has_place ? evidence.sources.name_of(worst->first) : ""));
   }
+  if (advice.empty()) return {};
+
   LocalMemory found{
-      .finding = Finding{{.name = "local-memory", .advice = fmt::to_string(fmt::join(advice, " "))},
-                         weight}};
+      .finding = Finding{
+          .cause = {.name = "local-memory", .advice = fmt::to_string(fmt::join(advice, " "))},
+          .weight = traffic.weight + static_cast<double>(has_sass ? 0 : spill_bytes)}};
   for (const Array& array : arrays) found.arrays.push_back({array.name, array.bytes});
   return found;
 }

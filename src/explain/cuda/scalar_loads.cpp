@@ -105,12 +105,24 @@ std::vector<Run> runs_in(const Evidence& evidence) {
   return runs;
 }
 
+double global_weight_of(const Code& code) {
+  double weight = 0;
+  for (const Routine& routine : code.routines) {
+    for (const Instruction& instruction : routine.instructions) {
+      const auto access = access_of(instruction);
+      if (access && access->space == "global") weight += weight_of(instruction);
+    }
+  }
+  return weight;
+}
+
 std::string vector_type_for(const Run& run) {
   const std::string& opcode = run.first->opcode;
   if (opcode.ends_with("f64")) return "double2";
   if (opcode.ends_with("64")) return "double2 or longlong2";
-  return fmt::format(fmt::runtime(opcode.ends_with("f32") ? "float{0}" : "float{0} or int{0}"),
-                     run.bytes / 4);
+  const u64 lanes = run.bytes / 4;
+  return opcode.ends_with("f32") ? fmt::format("float{}", lanes)
+                                 : fmt::format("float{0} or int{0}", lanes);
 }
 
 std::string advice_on(const std::vector<Run>& runs, const Sources& sources) {
@@ -143,6 +155,8 @@ std::optional<Finding> find_scalar_loads(const Evidence& evidence) {
   if (runs.empty()) return std::nullopt;
   Finding finding{.cause = {.name = "scalar-loads", .advice = advice_on(runs, evidence.sources)}};
   for (const Run& run : runs) finding.weight += run.weight();
+  constexpr double least_share = 0.05;
+  if (finding.weight < least_share * global_weight_of(evidence.ptx)) return std::nullopt;
   return finding;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "explain/cuda/findings.hpp"
+#include "explain/cuda/values.hpp"
 #include "explain/source_loops.hpp"
 
 namespace isotach::explain::nvidia {
@@ -13,6 +14,7 @@ namespace {
 struct FileLoop {
   std::size_t file = 0;
   SourceLoop source;
+  bool forbids_unrolling = false;
 
   bool holds(Place place) const { return place.file == file && source.holds(place.line); }
 
@@ -41,12 +43,18 @@ struct Remains {
   const Routine* routine = nullptr;
   const Cycle* cycle = nullptr;  ///< The longest, since another may take the remainder.
   bool is_in_doubt = false;      ///< A cycle may be its or another's.
+
+  bool is_nothing() const { return cycle == nullptr && !is_in_doubt; }
 };
 
 /// The loops that a cycle may be, by the line of its back edge.
 std::vector<const FileLoop*> owners_of(const Routine& routine, const Cycle& cycle,
                                        const Loops& loops) {
-  const Instruction& back_edge = routine.instructions[cycle.back_edge];
+  const auto last = std::find_if(cycle.body.rbegin(), cycle.body.rend(), [&](std::size_t i) {
+    return i <= cycle.back_edge && !routine.instructions[i].places.empty();
+  });
+  if (last == cycle.body.rend()) return {};
+  const Instruction& back_edge = routine.instructions[*last];
   const auto around = loops_around(back_edge, loops);
   std::vector<const FileLoop*> owners;
   for (const auto& [loop, place] : around) {
@@ -61,10 +69,22 @@ std::vector<const FileLoop*> owners_of(const Routine& routine, const Cycle& cycl
   return owners;
 }
 
+/// The loop in which sin and cos go through their table has the line of the call.
+bool is_library_cycle(const Routine& routine, const Cycle& cycle, const Values& values) {
+  const u64 depth = routine.instructions[cycle.head].depth;
+  return std::ranges::any_of(cycle.body, [&](std::size_t i) {
+    const auto address = values.address_of(routine.instructions[i]);
+    return address && address->is_in_library_table() && routine.instructions[i].depth == depth;
+  });
+}
+
 std::map<const FileLoop*, Remains> remains_in(const Code& code, const Loops& loops) {
   std::map<const FileLoop*, Remains> all;
   for (const Routine& routine : code.routines) {
+    std::optional<Values> values;
+    if (!routine.locals.empty()) values.emplace(routine, std::set<std::string>{});
     for (const Cycle& cycle : routine.cycles) {
+      if (values && is_library_cycle(routine, cycle, *values)) continue;
       const std::vector<const FileLoop*> owners = owners_of(routine, cycle, loops);
       for (const FileLoop* owner : owners) {
         Remains& remains = all[owner];
@@ -94,18 +114,26 @@ Instructions own_instructions(const Remains& remains, const FileLoop& loop, cons
 }
 
 /// The greatest common divisor of how often each line has each operation, or 0 for no work.
-/// Integers do not count, since copies of a body share their indexing.
+/// Integers count only where there is nothing else, since copies of a body share their indexing.
 u64 repeats_among(const Instructions& instructions) {
-  std::map<std::pair<std::string_view, std::vector<Place>>, u64> counts;
+  using Counts = std::map<std::pair<std::string_view, std::vector<Place>>, u64>;
+  Counts work;
+  Counts integer_work;
   for (const Instruction* instruction : instructions) {
-    if (!is_one_of(kind_of(*instruction), "integer move convert branch other") &&
-        instruction->operation() != "setp") {
-      ++counts[{instruction->opcode, instruction->places}];
+    const std::string_view kind = kind_of(*instruction);
+    if (is_one_of(kind, "move convert branch other") || instruction->operation() == "setp")
+      continue;
+    const std::pair key{std::string_view(instruction->opcode), instruction->places};
+    if (kind != "integer") {
+      ++work[key];
+    } else if (!is_one_of(instruction->operation(), "add sub")) {
+      ++integer_work[key];
     }
   }
   u64 repeats = 0;
-  for (const auto& [key, count] : counts) repeats = std::gcd(repeats, count);
-  return repeats;
+  for (const auto& [key, count] : work.empty() ? integer_work : work)
+    repeats = std::gcd(repeats, count);
+  return repeats == 1 && work.empty() ? 0 : repeats;
 }
 
 /// The constant that is added in each pass to what the cycle's last comparison tests.
@@ -155,8 +183,9 @@ class Judge {
   Unrolling unrolling_of(const FileLoop& loop) {
     const Remains& ptx = in_ptx_[&loop];
     const Remains& nearest = in_nearest_[&loop];
-    if (nearest.cycle == nullptr && !nearest.is_in_doubt) return Unrolling::full;
+    if (ptx.is_nothing() || nearest.is_nothing()) return Unrolling::full;
     if (ptx.cycle == nullptr) return Unrolling::unknown;
+    if (loop.forbids_unrolling) return Unrolling::none;
     if (nearest.cycle != nullptr) {
       const auto [bytes, fmas] = work_of(own_instructions(ptx, loop, loops_));
       const auto [final_bytes, final_fmas] = work_of(own_instructions(nearest, loop, loops_));
@@ -195,8 +224,10 @@ std::vector<Loop> loops_of(const Evidence& evidence) {
   for (std::size_t file = 0; file < files.size(); ++file) {
     if (!has_code(file, 0, UINT64_MAX)) continue;
     for (SourceLoop& loop : loops_in(files[file].name, files[file].text)) {
-      if (has_code(file, loop.function_line, loop.function_last_line))
-        loops.push_back({file, std::move(loop)});
+      if (!has_code(file, loop.function_line, loop.function_last_line)) continue;
+      const bool forbids =
+          evidence.sources.text_of({file, loop.loop.line - 1}) == "#pragma unroll 1";
+      loops.push_back({file, std::move(loop), forbids});
     }
   }
 

@@ -90,8 +90,8 @@ std::pair<std::string_view, u64> parts_of(std::string_view address) {
 
 }  // namespace
 
-Values::Values(const Routine& routine, const std::set<std::string>& pointer_parameters)
-    : pointer_parameters_(pointer_parameters) {
+Values::Values(const Routine& routine, std::set<std::string> pointer_parameters)
+    : pointer_parameters_(std::move(pointer_parameters)) {
   for (const Instruction& instruction : routine.instructions) {
     for (const std::string_view name : written_by(instruction)) ++writes_[std::string(name)];
     if (instruction.opcode.starts_with("cvta.to.global") && copies(instruction))

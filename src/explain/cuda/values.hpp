@@ -45,12 +45,16 @@ struct Address {
   std::string base;
   std::int64_t offset = 0;
   Facts facts{};
+
+  bool is_in_library_table() const {
+    return facts.origin && facts.origin->variable.starts_with("__cudart_");
+  }
 };
 
 /// Follows the integers of one function of PTX.
 class Values {
  public:
-  Values(const Routine& routine, const std::set<std::string>& pointer_parameters);
+  Values(const Routine& routine, std::set<std::string> pointer_parameters);
 
   Facts facts_of(std::string_view operand) const;
 
@@ -70,7 +74,7 @@ class Values {
   std::optional<Sum> sum_from(const Instruction& instruction);
   std::string named(const std::string& expression);
 
-  const std::set<std::string>& pointer_parameters_;
+  std::set<std::string> pointer_parameters_;
   std::map<std::string, u64, std::less<>> writes_;
   std::set<std::string, std::less<>> made_global_;
   std::map<std::string, Facts, std::less<>> facts_;
