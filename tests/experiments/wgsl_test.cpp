@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 #include "backends/registry.hpp"
+#include "explain/inspect_spirv.hpp"
 #include "explain/tap.hpp"
 #include "explain/wgsl/checks.hpp"
 #include "explain/wgsl/probe.hpp"
@@ -338,6 +339,33 @@ TEST_P(Wgsl, OurOwnKernelsTakeEveryOpenChange) {
     }
     EXPECT_EQ(fault_under(open), std::nullopt);
   }
+}
+
+TEST_P(Wgsl, CausesAreReadThroughWhatTheCompilerAdded) {
+  const auto inspect = [&](std::string_view kernel) {
+    study(kernel);
+    const Module used = module();
+    return inspect_spirv({capture_spirv(context(), used), used.entry, "k.wgsl", used.code}, "");
+  };
+  const Inspection planted = inspect(R"(const BINS = 40;
+      ENTRY {
+        var bins: array<u32, BINS>;
+        for (var j = 0; j < 4; j++) { bins[x[4 * i32(t / 4) + j] % BINS]++; }
+        y[t] = bins[3];
+      })");
+  ASSERT_EQ(planted.causes.size(), 2);
+  EXPECT_THAT(planted.causes[0].advice, AllOf(HasSubstr("'bins' (160 bytes"), HasSubstr("loaded")));
+  EXPECT_THAT(planted.causes[1].advice, AllOf(HasSubstr("'x'"), HasSubstr("vec4<u32>")));
+
+  const Inspection clean = inspect(R"(ENTRY {
+        var window: array<u32, 32>;
+        for (var j = 0u; j < 32 && t + j < 64; j++) { window[j] = x[t + j]; }
+        y[t] = window[0] + window[31];
+      })");
+  ASSERT_EQ(clean.local_arrays.size(), 1);
+  EXPECT_EQ(clean.local_arrays[0].name, "window");
+  EXPECT_EQ(clean.loops.size(), 1);
+  EXPECT_TRUE(clean.causes.empty());
 }
 
 TEST_P(Wgsl, ASubstitutionThatDoesNotHappenIsAnError) {
