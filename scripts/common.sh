@@ -54,14 +54,14 @@ use_pinned_nvcc() {
 
 # Installs Node and the npm packages of the dawn back end into .deps/dawn, where isotach looks.
 install_dawn() {
-  local prefix=$deps/dawn host=$root/src/backends/dawn/host
+  local prefix=$deps/dawn manifests=$root/src/backends/dawn/host
   conda_environment "$prefix" "$root/.ci/dawn-environment.yml"
-  cmp -s "$host/package-lock.json" "$prefix/node_modules/.installed.json" && return
+  cmp -s "$manifests/package-lock.json" "$prefix/node_modules/.installed.json" && return
   say "installing pinned packages from npm into $prefix"
-  cp "$host"/package{,-lock}.json "$prefix"
+  cp "$manifests"/package{,-lock}.json "$prefix"
   (cd "$prefix" && PATH=$prefix/bin:$PATH npm ci --include=dev --ignore-scripts --no-audit --no-fund --no-update-notifier >&2 </dev/null) ||
     die "npm could not install Dawn"
-  cp "$host/package-lock.json" "$prefix/node_modules/.installed.json"
+  cp "$manifests/package-lock.json" "$prefix/node_modules/.installed.json"
 }
 
 # Holds a lock until the script or its subshell ends, so that two runs do not build at once.

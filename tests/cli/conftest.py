@@ -38,7 +38,7 @@ def need(machine):
     return first_device
 
 
-@pytest.fixture(params=["cpu", "cuda", "vulkan", "webgpu"])
+@pytest.fixture(params=["cpu", "cuda", "vulkan", "webgpu", "dawn"])
 def device(request, need):
     return need(request.param)
 

@@ -34,11 +34,11 @@ def test_each_back_end_has_a_device_or_a_reason(machine):
     present = {device["id"].split(":")[0] for device in machine["devices"]}
     reasons = {missing["backend"]: missing["reason"] for missing in machine["unavailable"]}
     assert "cpu" in present
-    assert present ^ set(reasons) >= {"cpu", "cuda", "vulkan", "webgpu"}
+    assert present ^ set(reasons) >= {"cpu", "cuda", "vulkan", "webgpu", "dawn"}
     assert all("; " in reason for reason in reasons.values())
 
 
-@pytest.mark.parametrize("backend", ["vulkan", "webgpu"])
+@pytest.mark.parametrize("backend", ["vulkan", "webgpu", "dawn"])
 def test_lavapipe_is_marked_as_software(machine, need, backend):
     need(backend)
     for device in machine["devices"]:
