@@ -112,10 +112,10 @@ std::string describe(const Placement& placement) {
 }
 
 std::string describe(const GemmCase& gemm) {
-  return fmt::format("{} of {}x{}x{} in {}, alpha {}, beta {} {}\n  A: {}\n  B: {}\n  C: {}",
+  return fmt::format("{} of {}x{}x{} in {}, alpha {}, beta {} {} {}\n  A: {}\n  B: {}\n  C: {}",
                      gemm.batch.value_or(1), gemm.m, gemm.n, gemm.k, name_of(gemm.type), gemm.alpha,
-                     gemm.beta, format_config(gemm.config), describe(gemm.a), describe(gemm.b),
-                     describe(gemm.c));
+                     gemm.beta, gemm.variant, format_config(gemm.config), describe(gemm.a),
+                     describe(gemm.b), describe(gemm.c));
 }
 
 template <Real T>
@@ -135,7 +135,7 @@ testing::AssertionResult is_exact_in(const Device& device, const GemmCase& gemm)
   const Array<T> b_array = device.upload<T>(b.laid_out());
   const Array<T> c_array = device.upload<T>(c.laid_out());
   run_gemm(a.view_of(a_array), b.view_of(b_array), c.view_of(c_array), gemm.alpha, gemm.beta,
-           {.config = gemm.config});
+           {gemm.variant, gemm.config});
   // Read at once: nothing but the read itself may be needed to wait for the product.
   const std::vector<T> result = c_array.to_host();
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include <gtest/gtest.h>
 
@@ -35,6 +36,7 @@ struct GemmCase {
   Placement b{};
   Placement c{};
   Config config{};
+  std::string variant{};
 };
 
 /// Whether the device gets exactly what three nested loops get, and changes nothing else.

@@ -20,16 +20,16 @@ void blocktile_1d(const Tiles& tiles, const Gemm<T>& gemm) {
 
   SumTile<T> sums(tiles.thread_m, 1);
   FOR (k0, 0, gemm.k, tiles.block_k) {
-    group.share_out(tiles.block_m, tiles.block_k,
-                    [&](auto i, auto p) { a_tile(i, p) = gemm.a.or_zero(first_row + i, k0 + p); });
-    group.share_out(tiles.block_k, tiles.block_n, [&](auto p, auto j) {
-      b_tile(p, j) = gemm.b.or_zero(k0 + p, first_column + j);
-    });
+    const auto a = gemm.a.from(first_row, k0);
+    const auto b = gemm.b.from(k0, first_column);
+    group.share_out(tiles.block_m, tiles.block_k, [&](auto i, auto p) { a_tile(i, p) = a(i, p); });
+    group.share_out(tiles.block_k, tiles.block_n, [&](auto p, auto j) { b_tile(p, j) = b(p, j); });
     barrier();
 
     for (int p = 0; p < tiles.block_k; ++p) {
-      LET(b) = b_tile(p, column);
-      for (int i = 0; i < tiles.thread_m; ++i) sums(i, 0) = fma(a_tile(row + i, p), b, sums(i, 0));
+      LET(of_b) = b_tile(p, column);
+      for (int i = 0; i < tiles.thread_m; ++i)
+        sums(i, 0) = fma(a_tile(row + i, p), of_b, sums(i, 0));
     }
     barrier();
   }

@@ -20,17 +20,16 @@ void blocktile_2d(const Tiles& tiles, const Gemm<T>& gemm) {
 
   SumTile<T> sums(tiles.thread_m, tiles.thread_n);
   FOR (k0, 0, gemm.k, tiles.block_k) {
-    group.share_out(tiles.block_m, tiles.block_k,
-                    [&](auto i, auto p) { a_tile(i, p) = gemm.a.or_zero(first_row + i, k0 + p); });
-    group.share_out(tiles.block_k, tiles.block_n, [&](auto p, auto j) {
-      b_tile(p, j) = gemm.b.or_zero(k0 + p, first_column + j);
-    });
+    const auto a = gemm.a.from(first_row, k0);
+    const auto b = gemm.b.from(k0, first_column);
+    group.share_out(tiles.block_m, tiles.block_k, [&](auto i, auto p) { a_tile(i, p) = a(i, p); });
+    group.share_out(tiles.block_k, tiles.block_n, [&](auto p, auto j) { b_tile(p, j) = b(p, j); });
     barrier();
 
     for (int p = 0; p < tiles.block_k; ++p) {
-      const Fragment<T> a("a", tiles.thread_m, [&](int i) { return a_tile(row + i, p); });
-      const Fragment<T> b("b", tiles.thread_n, [&](int j) { return b_tile(p, column + j); });
-      sums.add_outer_product(a, b);
+      const Fragment<T> of_a("a", tiles.thread_m, [&](int i) { return a_tile(row + i, p); });
+      const Fragment<T> of_b("b", tiles.thread_n, [&](int j) { return b_tile(p, column + j); });
+      sums.add_outer_product(of_a, of_b);
     }
     barrier();
   }

@@ -16,7 +16,11 @@ void coalesced(const Tiles& tiles, const Gemm<T>& gemm) {
 
   IF (row < gemm.m && column < gemm.n) {
     VAR(sum) = T{0};
-    FOR (p, 0, gemm.k) sum = fma(gemm.a(row, p), gemm.b(p, column), sum);
+    FOR (k0, 0, gemm.k, tiles.block_k) {
+      const auto a = gemm.a.from(row, k0);
+      const auto b = gemm.b.from(k0, column);
+      for (int p = 0; p < tiles.block_k; ++p) sum = fma(a(0, p), b(p, 0), sum);
+    }
     gemm.store(row, column, sum);
   }
 }

@@ -43,8 +43,11 @@ struct Rung {
 
 const std::vector<Rung>& rungs() {
   static const std::vector<Rung> all = [] {
-    const std::vector resident{0, 1, 2, 3, 4};
-    const Space one_each{{"block_m", {4, 8, 16, 32}}, {"block_n", {8, 16, 32, 64}}};
+    const std::vector resident{0, 1, 2, 3, 4, 8};
+    const Space one_each{{"block_m", {4, 8, 16, 32}},
+                         {"block_n", {8, 16, 32, 64}},
+                         {"block_k", {1, 4, 8, 16, 32}},
+                         {"resident", resident}};
     const Space squares{{"block_m", {8, 16, 32}},
                         {"block_n", {16, 32}},
                         {"block_k", {16, 32, 64, 128}},
@@ -60,9 +63,9 @@ const std::vector<Rung>& rungs() {
     // clang-format off
     return std::vector<Rung>{
         {"naive", {naive<f32>, naive<f64>}, Method::direct, one_each,
-         {{16, 16}}},
+         {{16, 16, 16}}},
         {"coalesced", {coalesced<f32>, coalesced<f64>}, Method::direct, one_each,
-         {{32, 32}, {8, 32}}},
+         {{32, 32, 16, 1, 1, /*resident=*/2}, {8, 32, 16}}},
         {"shared", {shared<f32>, shared<f64>}, Method::shared_tiles, squares,
          {{32, 32, 64, 1, 1, /*resident=*/2}, {16, 16, 16}}},
         {"blocktile-1d", {blocktile_1d<f32>, blocktile_1d<f64>}, Method::shared_tiles, columns,

@@ -8,6 +8,8 @@ namespace isotach::kernels::ladder {
 ///
 /// The threads of a warp differ in thread_x(), which here picks the row. So each load of A touches
 /// as many cache lines as the warp has rows, and uses one element of each.
+///
+/// FOR is a loop on the device. A plain `for` runs while the kernel is traced, and so is unrolled.
 template <Real T>
 void naive(const Tiles& tiles, const Gemm<T>& gemm) {
   group_size(tiles.block_m, tiles.block_n);
@@ -16,7 +18,11 @@ void naive(const Tiles& tiles, const Gemm<T>& gemm) {
 
   IF (row < gemm.m && column < gemm.n) {
     VAR(sum) = T{0};
-    FOR (p, 0, gemm.k) sum = fma(gemm.a(row, p), gemm.b(p, column), sum);
+    FOR (k0, 0, gemm.k, tiles.block_k) {
+      const auto a = gemm.a.from(row, k0);
+      const auto b = gemm.b.from(k0, column);
+      for (int p = 0; p < tiles.block_k; ++p) sum = fma(a(0, p), b(p, 0), sum);
+    }
     gemm.store(row, column, sum);
   }
 }

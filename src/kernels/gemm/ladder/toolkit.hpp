@@ -48,23 +48,27 @@ struct Matrix {
     return row < rows && column < columns;
   }
 
-  /// An element that is known to exist.
-  Val<T> operator()(const Val<u32>& row, const Val<u32>& column) const {
-    return memory[index(row, column)][0];
+  /// The part of it that has this element, which must exist, as its first.
+  Matrix from(const Val<u32>& row, const Val<u32>& column) const {
+    // No index reaches 2^31. A compiler that knows so can add small offsets to the address itself,
+    // where it would otherwise have to let each index wrap at 32 bits.
+    LET(corner) = index(row, column) % (1U << 31U);
+    return {form, memory, rows - row, columns - column, corner, stride};
   }
 
   /// An element, or past the edge a zero, which adds nothing to a sum.
-  Val<T> or_zero(const Val<u32>& row, const Val<u32>& column) const { return load(row, column)[0]; }
+  Val<T> operator()(const Val<u32>& row, const Val<u32>& column) const {
+    return load(row, column)[0];
+  }
 
-  /// Four neighbours in a row, from a column that is a multiple of 4. It is one load where the
-  /// matrix allows that, and otherwise four.
-  Val<Quad<T>> quad_or_zero(const Val<u32>& row, const Val<u32>& column) const {
+  /// The `q`-th four elements of a row. It is one load where the matrix allows that.
+  Val<Quad<T>> quad_at(const Val<u32>& row, const Val<u32>& q) const {
     if (form.lanes == quad) {
-      LET(four) = load(row, column);
+      LET(four) = load(row, q * quad);
       return pack(four[0], four[1], four[2], four[3]);
     }
-    const std::array four{or_zero(row, column), or_zero(row, column + 1), or_zero(row, column + 2),
-                          or_zero(row, column + 3)};
+    const auto lane = [&](int i) { return (*this)(row, q * quad + i); };
+    const std::array four{lane(0), lane(1), lane(2), lane(3)};
     return pack(four[0], four[1], four[2], four[3]);
   }
 

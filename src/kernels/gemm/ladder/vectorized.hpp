@@ -20,20 +20,21 @@ void vectorized(const Tiles& tiles, const Gemm<T>& gemm) {
 
   SumTile<T> sums(tiles.thread_m, tiles.thread_n);
   FOR (k0, 0, gemm.k, tiles.block_k) {
+    const auto a = gemm.a.from(first_row, k0);
+    const auto b = gemm.b.from(k0, first_column);
     group.share_out(tiles.block_m, tiles.block_k / quad, [&](auto i, auto q) {
-      LET(along_k) = gemm.a.quad_or_zero(first_row + i, k0 + q * quad);
+      LET(along_k) = a.quad_at(i, q);
       for (int p = 0; p < quad; ++p) a_tile(q * quad + p, i) = along_k[p];
     });
-    group.share_out(tiles.block_k, tiles.block_n / quad, [&](auto p, auto q) {
-      b_tile(p, q) = gemm.b.quad_or_zero(k0 + p, first_column + q * quad);
-    });
+    group.share_out(tiles.block_k, tiles.block_n / quad,
+                    [&](auto p, auto q) { b_tile(p, q) = b.quad_at(p, q); });
     barrier();
 
     for (int p = 0; p < tiles.block_k; ++p) {
-      const Fragment<T> a("a", tiles.thread_m, [&](int i) { return a_tile(p, row + i); });
-      const Fragment<T> b("b", tiles.thread_n / quad,
-                          [&](int q) { return b_tile(p, column_quad + q); });
-      sums.add_outer_product(a, b);
+      const Fragment<T> of_a("a", tiles.thread_m, [&](int i) { return a_tile(p, row + i); });
+      const Fragment<T> of_b("b", tiles.thread_n / quad,
+                             [&](int q) { return b_tile(p, column_quad + q); });
+      sums.add_outer_product(of_a, of_b);
     }
     barrier();
   }
