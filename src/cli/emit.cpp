@@ -70,11 +70,7 @@ void check_size(u64 elements, const Workload& workload) {
 }  // namespace
 
 ExitCode emit_command(const EmitFlags& flags) {
-  const Problems problems = parse_problems(flags.problem);
-  if (problems.types.size() > 1 || problems.shapes.size() > 1 || problems.sizes.size() > 1) {
-    throw Error(ErrorKind::invalid_argument, "emit prints one kernel",
-                "give one type, and one shape or size");
-  }
+  const Problems problems = parse_one_problem(flags.problem, "emit prints");
   const Preference preference = parse_preference(flags.kernel);
   const Target target = target_for(flags);
   const DType type = problems.types.front();

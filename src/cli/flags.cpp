@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include <fmt/format.h>
 
@@ -74,6 +75,15 @@ Problems parse_problems(const ProblemFlags& flags) {
   return problems;
 }
 
+Problems parse_one_problem(const ProblemFlags& flags, std::string_view what_it_does) {
+  Problems problems = parse_problems(flags);
+  if (problems.types.size() > 1 || problems.shapes.size() > 1 || problems.sizes.size() > 1) {
+    throw Error(ErrorKind::invalid_argument, fmt::format("{} one kernel", what_it_does),
+                "give one type, and one shape or size");
+  }
+  return problems;
+}
+
 void warn_of_unused(const Problems& problems, bool has_gemm, bool has_stream) {
   if (!has_gemm && !problems.shapes.empty())
     fmt::print(stderr, "isotach: --shape is ignored: it is for GEMM, and STREAM takes --size\n");
@@ -90,6 +100,14 @@ std::shared_ptr<Context> open_one_device(std::string_view id) {
 
 Preference parse_preference(const KernelFlags& flags) {
   return {flags.variant, parse_config(flags.config)};
+}
+
+std::optional<double> parse_tolerance(std::string_view flag, const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const double tolerance = parse_real(flag, text);
+  if (tolerance >= 0 && std::isfinite(tolerance)) return tolerance;
+  throw Error(ErrorKind::invalid_argument, fmt::format("{} is {}", flag, text),
+              "use a finite number, 0 or more");
 }
 
 double parse_real(std::string_view flag, std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +24,9 @@ struct Problems {
 
 Problems parse_problems(const ProblemFlags& flags);
 
+/// For a command that is about one kernel, and so takes no lists.
+Problems parse_one_problem(const ProblemFlags& flags, std::string_view what_it_does);
+
 /// Says on stderr if there are shapes but no GEMM to use them, or sizes but no STREAM.
 void warn_of_unused(const Problems& problems, bool has_gemm, bool has_stream);
 
@@ -30,6 +34,9 @@ void warn_of_unused(const Problems& problems, bool has_gemm, bool has_stream);
 std::shared_ptr<Context> open_one_device(std::string_view id);
 
 Preference parse_preference(const KernelFlags& flags);
+
+/// Nothing if the flag was not given.
+std::optional<double> parse_tolerance(std::string_view flag, const std::string& text);
 
 /// A number with a decimal point, whatever the locale.
 double parse_real(std::string_view flag, std::string_view text);

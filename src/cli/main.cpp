@@ -151,7 +151,8 @@ void add_listing(CLI::App& command, std::vector<std::string>& kinds) {
 }
 
 void add_compare(CLI::App& command, CompareFlags& flags) {
-  command.add_option("kernels", flags.kernels, "Files in any languages; the first is the yardstick")
+  command
+      .add_option("kernels", flags.kernels, "Files in any languages; the first is the yardstick")
       ->required()
       ->type_name("FILE[:ENTRY][@DEVICE]");
   command.add_option("--device", flags.devices, "One for each back end, with commas between")
@@ -165,7 +166,9 @@ void add_compare(CLI::App& command, CompareFlags& flags) {
 }
 
 void add_explain(CLI::App& command, ExplainFlags& flags) {
-  command.add_option("kernel", flags.subject, "A kernel's file, gemm, or a STREAM kernel such as triad")
+  command
+      .add_option("kernel", flags.subject,
+                  "A kernel's file, gemm, or a STREAM kernel such as triad")
       ->required()
       ->type_name("KERNEL");
   command.add_option("--device", flags.device, "Where to compile and run it")->type_name("ID");
@@ -281,8 +284,8 @@ int run(int argc, char** argv) {
   add("emit", "Print a built-in kernel as CUDA, GLSL or WGSL", emit, add_emit, emit_command);
   add("run", "Run and time a kernel of your own, from its file as it is", run_kernel, add_run,
       run_command);
-  add("compare", "Run kernels on the same inputs, and show by experiment why one is slower", compare,
-      add_compare, compare_command);
+  add("compare", "Run kernels on the same inputs, and show by experiment why one is slower",
+      compare, add_compare, compare_command);
   add("explain", "Show what a kernel compiles to, and what holds it back", explain, add_explain,
       explain_command);
   add("tune", "Find the fastest configuration of a built-in kernel or of your own", tune, add_tune,

@@ -7,8 +7,6 @@
 namespace isotach::cli {
 namespace {
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json device_record(const DeviceInfo& device) {
   return {{"id", device.id},
           {"name", device.name},
@@ -36,7 +34,7 @@ Json result_record(const Result& result) {
   row.update({{"key", result.key()},
               {"config", result.config},
               {"clock", result.device_clock ? "device" : "host"},
-              {"peer", false},
+              {"peer", result.is_peer},
               {"status", name_of(result.status)},
               {"note", or_null(result.note)},
               {"seconds", nullptr},
@@ -60,10 +58,9 @@ Json result_record(const Result& result) {
   return row;
 }
 
-struct Column {
-  const char* name;
-  const char* pointer;  ///< Where its value is in a JSON record.
-};
+}  // namespace
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Rows flatten(const Json& records, std::initializer_list<Column> columns) {
   Rows rows(1);
@@ -80,8 +77,6 @@ Rows flatten(const Json& records, std::initializer_list<Column> columns) {
   }
   return rows;
 }
-
-}  // namespace
 
 Json to_json(const DeviceList& list) {
   Json body{{"devices", Json::array()}, {"unavailable", Json::array()}};

@@ -16,4 +16,14 @@ Json to_json(std::span<const Result> results);
 Rows to_csv(const DeviceList& list);
 Rows to_csv(std::span<const Result> results);
 
+Json or_null(const std::string& text);
+
+struct Column {
+  const char* name;
+  const char* pointer;  ///< Where its value is in a JSON record.
+};
+
+/// A header, and then a row for each record.
+Rows flatten(const Json& records, std::initializer_list<Column> columns);
+
 }  // namespace isotach::cli

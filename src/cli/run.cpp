@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "cli/commands.hpp"
+#include "cli/faults.hpp"
 #include "cli/flags.hpp"
 #include "cli/launch_flags.hpp"
 #include "cli/records.hpp"
@@ -85,11 +86,7 @@ Json array_records(std::span<const ArrayOutcome> arrays) {
 
 /// On stderr, since the table may go unprinted.
 void complain(const Result& result, std::span<const ArrayOutcome> arrays) {
-  if (result.status != Status::ok) {
-    fmt::print(stderr, "isotach: '{}' on {}: {}: {}\n", result.variant, result.device,
-               name_of(result.status), result.note);
-    return;
-  }
+  if (result.status != Status::ok) return complain_of(result);
   for (const ArrayOutcome& array : arrays) {
     if (array.unwritten == 0) continue;
     fmt::print(stderr, "isotach: {} of the {} elements of {} were never written\n", array.unwritten,
@@ -141,9 +138,7 @@ ExitCode run_command(const RunFlags& flags) {
   report.save(body, to_csv(results));
   for (OutputFile& file : files) file.commit();
   complain(results.front(), arrays);
-  return status == Status::ok      ? exit_fine
-         : status == Status::wrong ? exit_wrong_result
-                                   : exit_device_failed;
+  return exit_code_for(status);
 }
 
 }  // namespace isotach::cli

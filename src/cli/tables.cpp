@@ -18,12 +18,6 @@ std::string digits(double value) {
   return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
 }
 
-std::string format_rate(double rate, std::string_view unit) {
-  if (unit == "byte/s") return digits(rate / 1e9) + " GB/s";
-  if (unit != "flop/s") return "";
-  return rate >= 1e12 ? digits(rate / 1e12) + " TFLOP/s" : digits(rate / 1e9) + " GFLOP/s";
-}
-
 std::vector<std::string> row_of(const Result& result) {
   std::vector<std::string> row{result.workload.title(), result.device, result.variant};
   if (result.status != Status::ok) {
@@ -44,6 +38,12 @@ std::vector<std::string> row_of(const Result& result) {
 }
 
 }  // namespace
+
+std::string format_rate(double rate, std::string_view unit) {
+  if (unit == "byte/s") return digits(rate / 1e9) + " GB/s";
+  if (unit != "flop/s") return "";
+  return rate >= 1e12 ? digits(rate / 1e12) + " TFLOP/s" : digits(rate / 1e9) + " GFLOP/s";
+}
 
 std::string format_seconds(double seconds) {
   if (seconds >= 1) return digits(seconds) + " s ";

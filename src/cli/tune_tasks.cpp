@@ -39,13 +39,6 @@ double parse_duration(std::string_view flag, std::string_view text) {
          "write it as 500ms, 60s, 5m or 1h");
 }
 
-std::optional<double> parse_tolerance(std::string_view flag, const std::string& text) {
-  if (text.empty()) return std::nullopt;
-  const double tolerance = parse_real(flag, text);
-  if (tolerance >= 0 && std::isfinite(tolerance)) return tolerance;
-  refuse(fmt::format("{} is {}", flag, text), "use a finite number, 0 or more");
-}
-
 std::pair<std::string, std::string> split_setting(std::string_view flag, const std::string& text,
                                                   std::string_view form) {
   const std::size_t equals = text.find('=');
@@ -111,7 +104,7 @@ KernelTask parse_kernel_task(const TuneFlags& flags) {
 
 void add_built_in_tasks(const TuneFlags& flags, const Problems& problems, const DeviceInfo& device,
                         std::vector<Task>& tasks) {
-  const std::vector<DeviceInfo> all = list_devices().devices;
+  const std::vector<DeviceInfo> all = list_in_process_devices().devices;
   const bool has_gpu = std::ranges::any_of(group_by_hardware(all, all), &Hardware::is_gpu);
   const Hardware hardware = group_by_hardware({&device, 1}, all).front();
   const auto add = [&](const auto& work) {

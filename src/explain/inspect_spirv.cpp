@@ -116,8 +116,8 @@ class Inspector {
                               &user::spirv::Instruction::op) == 1;
   }
 
-  void note(std::string_view problem, std::string_view remedy) {
-    found_.notes.push_back(fmt::format("{}; {}", problem, remedy));
+  void caveat(std::string_view problem, std::string_view remedy) {
+    found_.caveats.push_back(fmt::format("{}; {}", problem, remedy));
   }
 
   void attempt(const std::function<void()>& step) {
@@ -125,7 +125,7 @@ class Inspector {
       step();
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::internal) throw;
-      note(error.problem(), error.remedy());
+      found_.notes.emplace_back(error.what());
     }
   }
 
@@ -135,7 +135,8 @@ class Inspector {
     found_.resources.parameters =
         kernel_.is_wgsl() ? count_parameters(binary_, kernel) : kernel.parameters.size();
     if (gpu_uuid.empty()) {
-      note("only a Vulkan driver knows the registers and spills of SPIR-V", "explain it on a GPU");
+      caveat("only a Vulkan driver knows the registers and spills of SPIR-V",
+             "explain it on a GPU");
       return;
     }
     kernel.module.name = binary_.file();
@@ -145,8 +146,8 @@ class Inspector {
         vulkan::statistics_of(kernel.module, gpu_uuid, kernel_.is_wgsl());
     add_statistics(statistics, found_.resources);
     if (!found_.resources.registers) {
-      note(fmt::format("the Vulkan driver ({}) does not reveal registers", statistics.driver),
-           "NVIDIA's and AMD's GPUs have drivers that do");
+      caveat(fmt::format("the Vulkan driver ({}) does not reveal registers", statistics.driver),
+             "NVIDIA's and AMD's GPUs have drivers that do");
     }
   }
 
@@ -157,8 +158,8 @@ class Inspector {
     found_.mixes.push_back(spirv::instruction_mix(code));
     found_.loops = origin.loops();
     if (std::ranges::count(found_.loops, Unrolling::unknown, &Loop::unrolling) != 0) {
-      note("a Vulkan driver does not reveal which of SPIR-V's loops it unrolls",
-           "to be sure of a loop, write its passes out");
+      caveat("a Vulkan driver does not reveal which of SPIR-V's loops it unrolls",
+             "to be sure of a loop, write its passes out");
     }
 
     const spirv::Code simple(spirv::simplify(words()), entry_.name);

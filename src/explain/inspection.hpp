@@ -40,6 +40,12 @@ struct InstructionMix {
   std::vector<InstructionCount> kinds{};  ///< The commonest first.
 };
 
+inline u64 total_of(const InstructionMix& mix) {
+  u64 total = 0;
+  for (const InstructionCount& kind : mix.kinds) total += kind.count;
+  return total;
+}
+
 /// The loads or stores of one width, in the listing nearest to the hardware.
 struct MemoryAccess {
   std::string space;  ///< global, shared or local
@@ -74,8 +80,9 @@ struct Inspection {
   std::vector<Loop> loops{};
   std::vector<Listing> listings{};  ///< The one nearest to the hardware last.
   std::vector<Cause> causes{};      ///< "local-memory" and "scalar-loads", the likeliest first.
-  /// Why something is missing, each as "PROBLEM; REMEDY".
-  std::vector<std::string> notes{};
+  // Why something is missing, each as "PROBLEM; REMEDY".
+  std::vector<std::string> notes{};    ///< Because a tool is missing or failed.
+  std::vector<std::string> caveats{};  ///< Because nothing reveals it.
 };
 
 }  // namespace isotach::explain

@@ -60,6 +60,15 @@ std::optional<user::CompileRequest> Specimen::request() const {
   return user::UserKernel(task->kernel).request({task->launch});
 }
 
+std::shared_ptr<const Source> Specimen::source() const {
+  return std::get<std::shared_ptr<const Source>>(plan().steps.at(0).work);
+}
+
+u64 Specimen::dynamic_shared_bytes() const {
+  const auto* task = std::get_if<KernelTask>(&task_.work);
+  return task != nullptr ? user::UserKernel(task->kernel).group({task->launch}).shared_bytes : 0;
+}
+
 Plan Specimen::plan(bool zeroes_workgroup_memory) const {
   const auto build = [&](const auto& problem) {
     return kernels::choose_untuned(target_, problem, {row_.variant, row_.config})

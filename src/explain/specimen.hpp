@@ -28,6 +28,11 @@ class Specimen {
   /// For a user's kernel only.
   std::optional<user::CompileRequest> request() const;
 
+  /// For one of ours only: the first kernel of its plan.
+  std::shared_ptr<const Source> source() const;
+
+  u64 dynamic_shared_bytes() const;
+
   /// Compiles a user's kernel, or prints ours.
   Plan plan(bool zeroes_workgroup_memory = true) const;
 

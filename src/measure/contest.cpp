@@ -73,6 +73,7 @@ std::optional<double> time_runs(const Entrant& entrant, u64 runs) {
   Context& context = fixture.context();
   const auto run = [&](u64 count) {
     for (u64 i = 0; i < count; ++i) {
+      if (entrant.timing != Timing::on_device && fixture.works_in_place()) fixture.restore();
       fixture.run(*entrant.executable);
       if (entrant.timing == Timing::host_waited) context.wait();
     }

@@ -9,16 +9,6 @@
 namespace isotach::tuning {
 namespace {
 
-std::filesystem::path worker_program() {
-  if (const auto chosen = environment("ISOTACH_WORKER")) return *chosen;
-  const std::filesystem::path beside = this_program().parent_path() / "isotach-worker";
-  for (const std::filesystem::path& place : {beside, std::filesystem::path(ISOTACH_BUILT_WORKER)}) {
-    if (std::error_code ignored; std::filesystem::exists(place, ignored)) return place;
-  }
-  throw Error(ErrorKind::file, fmt::format("tuning needs '{}', which is missing", beside.string()),
-              "build the target isotach-worker and put it there, or name it in ISOTACH_WORKER");
-}
-
 Command worker_command(const Task& task) {
   Command command{worker_program(), {}, {}};
   // The threads that verify share the cores with those that compile, so they must not spin.
@@ -27,6 +17,16 @@ Command worker_command(const Task& task) {
 }
 
 }  // namespace
+
+std::filesystem::path worker_program() {
+  if (const auto chosen = environment("ISOTACH_WORKER")) return *chosen;
+  const std::filesystem::path beside = this_program().parent_path() / "isotach-worker";
+  for (const std::filesystem::path& place : {beside, std::filesystem::path(ISOTACH_BUILT_WORKER)}) {
+    if (std::error_code ignored; std::filesystem::exists(place, ignored)) return place;
+  }
+  throw Error(ErrorKind::file, fmt::format("this needs '{}', which is missing", beside.string()),
+              "build the target isotach-worker and put it there, or name it in ISOTACH_WORKER");
+}
 
 WorkerLink::WorkerLink(const Task& task, int compile_threads, double patience)
     : process_(worker_command(task)) {

@@ -9,6 +9,9 @@
 
 namespace isotach::tuning {
 
+/// $ISOTACH_WORKER, else the isotach-worker beside this program, else the one that was built.
+std::filesystem::path worker_program();
+
 /// A running isotach-worker that has its device open and its operands ready.
 class WorkerLink {
  public:

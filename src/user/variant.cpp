@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include "user/bind.hpp"
-#include "user/launch_geometry.hpp"
 
 namespace isotach::user {
 namespace {
@@ -70,12 +69,17 @@ std::optional<std::string> UserKernel::check(const Target& target, const UserPro
   }
 }
 
-CompileRequest UserKernel::request(const UserProblem& problem) const {
+Geometry UserKernel::group(const UserProblem& problem) const {
   Launch launch = problem.launch;
   launch.groups = {"1"};
-  const Defines defines = defines_of(launch, parameters_, default_config({}, problem));
-  return request_for(kernel_, problem, defines,
-                     GeometryFormulas(launch, defines).evaluate().threads);
+  return GeometryFormulas(launch, defines_of(launch, parameters_, default_config({}, problem)))
+      .evaluate();
+}
+
+CompileRequest UserKernel::request(const UserProblem& problem) const {
+  return request_for(kernel_, problem,
+                     defines_of(problem.launch, parameters_, default_config({}, problem)),
+                     group(problem).threads);
 }
 
 Plan UserKernel::build(const Target& target, const UserProblem& problem,

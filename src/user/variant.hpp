@@ -6,6 +6,7 @@
 #include "runtime/variant.hpp"
 #include "user/frontend.hpp"
 #include "user/launch.hpp"
+#include "user/launch_geometry.hpp"
 
 namespace isotach::user {
 
@@ -30,7 +31,9 @@ class UserKernel final : public Variant<UserProblem> {
   std::optional<std::string> check(const Target& target, const UserProblem& problem,
                                    const Config& config) const override;
 
-  /// What its front end is asked for the default configuration. It needs no groups or arguments.
+  /// One group of the default configuration, and what its front end is asked. These two need no
+  /// groups or arguments in the launch.
+  Geometry group(const UserProblem& problem) const;
   CompileRequest request(const UserProblem& problem) const;
 
   /// Compiles it, and checks the arguments against its signature. Safe from many threads.

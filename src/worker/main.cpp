@@ -1,5 +1,6 @@
-// isotach-worker: runs a tuner's candidates, so that one that crashes or hangs takes only this
-// process with it. tune/messages.hpp has what the two say to each other.
+// isotach-worker: runs a tuner's candidates and explain's experiments, so that one that crashes or
+// hangs takes only this process with it. tune/messages.hpp and explain/worker_lab.hpp have what it
+// is asked and what it answers.
 
 #include <condition_variable>
 #include <cstdio>
@@ -13,6 +14,7 @@
 
 #include "base/process.hpp"
 #include "tune/messages.hpp"
+#include "worker/experimenter.hpp"
 #include "worker/judge.hpp"
 
 namespace isotach::tuning {
@@ -65,6 +67,7 @@ class Worker {
 
  private:
   Json answer(const Json& request) {
+    if (request.contains("lab")) return experimenter_.answer(request);
     if (request.contains("task")) return prepare(request);
     if (request.contains("compile"))
       return {{"compiled", encode(judge_->compile(request.at("compile").get<Point>()))}};
@@ -90,6 +93,7 @@ class Worker {
 
   Channel& parent_;
   std::unique_ptr<Judge> judge_;
+  explain::Experimenter experimenter_;
   Crew compilers_;
   Crew timer_;
 };
@@ -100,6 +104,6 @@ class Worker {
 // An exception ends the process with its message on stderr, which the tuner reports.
 int main() {  // NOLINT(bugprone-exception-escape)
   if (const auto parent = isotach::channel_to_parent()) isotach::tuning::Worker(*parent).serve();
-  static_cast<void>(std::fputs("isotach-worker is run by `isotach tune`, not by hand\n", stderr));
+  static_cast<void>(std::fputs("isotach-worker is run by isotach, not by hand\n", stderr));
   return 2;
 }

@@ -124,7 +124,7 @@ TEST_F(InspectSpirv, ReadsResourcesAndWidths) {
                     Contains(FieldsAre("barrier", 1)), Contains(FieldsAre("store", 2)),
                     Not(Contains(FieldsAre("other", _)))));
   EXPECT_THAT(found.listings, ElementsAre(FieldsAre("spirv", HasSubstr("%tile = OpVariable"))));
-  EXPECT_THAT(found.notes, ElementsAre(HasSubstr("only a Vulkan driver knows")));
+  EXPECT_THAT(found.caveats, ElementsAre(HasSubstr("only a Vulkan driver knows")));
 }
 
 TEST_F(InspectSpirv, ListsTheLoopsThatTheEntryReaches) {
@@ -132,7 +132,7 @@ TEST_F(InspectSpirv, ListsTheLoopsThatTheEntryReaches) {
                                    "void unused() { while (c[0] < 1) tile[0] = sin(c[1]); }");
   EXPECT_THAT(found.loops, ElementsAre(FieldsAre("kernel.comp", 12, "for (uint k = 0; k < n; ++k)",
                                                  Unrolling::unknown)));
-  EXPECT_THAT(found.notes, Contains(HasSubstr("unrolls")));
+  EXPECT_THAT(found.caveats, Contains(HasSubstr("unrolls")));
   EXPECT_THAT(found.mixes.at(0).kinds, Not(Contains(FieldsAre("special", _))));
   EXPECT_EQ(found.resources.shared_bytes, 0);
 }
@@ -325,9 +325,9 @@ TEST_F(InspectSpirv, AsksEachDriverForRegisters) {
     if (found.resources.registers || adapter.info.driver.starts_with("NVIDIA")) {
       EXPECT_THAT(found.resources.registers,
                   testing::Optional(AllOf(testing::Gt(0U), testing::Le(64U))));
-      EXPECT_THAT(found.notes, IsEmpty());
+      EXPECT_THAT(found.caveats, IsEmpty());
     } else {
-      EXPECT_THAT(found.notes, ElementsAre(HasSubstr("does not reveal registers")));
+      EXPECT_THAT(found.caveats, ElementsAre(HasSubstr("does not reveal registers")));
     }
   }
   const Inspection found = inspect_spirv(kernel, "no-such-gpu");

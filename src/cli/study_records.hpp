@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "cli/output.hpp"
+#include "explain/study.hpp"
+
+// What `explain` and `compare` found, as programs read it. docs/explain.md describes each field.
+namespace isotach::cli {
+
+/// All but its causes and notes. `listings` are the kinds to include.
+Json to_json(const explain::Study& study, std::span<const std::string> listings);
+
+/// Each names `kernel`.
+Json to_json(std::span<const explain::Cause> causes, const std::string& kernel);
+
+Rows causes_to_csv(const Json& causes);
+
+std::string_view name_of(explain::Unrolling unrolling);
+
+}  // namespace isotach::cli
