@@ -170,7 +170,7 @@ def test_tuning_a_rung_leaves_the_default_and_its_tuning_alone(isotach, need):
 
     finished = isotach.run("tune", *problem, "--variant", "naive", "--evaluations", "1", env=env)
     assert finished.returncode == 0
-    assert b"--variant naive --config block_m=" in finished.stderr
+    assert b"--variant naive --config block_k=" in finished.stderr
     assert isotach.text("tunings", "export", env=env) == stored
 
     (isotach.folder / "rung.json").write_text(stored.replace('"tiled"', '"naive"'))
