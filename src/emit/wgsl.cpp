@@ -118,6 +118,11 @@ class WgslPrinter final : public Printer {
       need_helper("fn signed_remainder(a: i32, b: i32) -> i32 { return a - a / b * b; }");
       return call("signed_remainder", node);
     }
+    // Tint turns the literal -0.0 into 0.0.
+    if (compiler_ == WgslCompiler::tint && node.op == Op::constant &&
+        node.type.element == DType::f32 && node.scalar().bits == 0x80000000U) {
+      return {f32_from_bits("0x80000000u")};
+    }
     switch (node.op) {
       case Op::parameter: return {"args." + node.name};
       case Op::bitcast: return call(fmt::format("bitcast<{}>", type_name(node.type)), node);

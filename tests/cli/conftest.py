@@ -38,7 +38,8 @@ def need(machine):
     return first_device
 
 
-@pytest.fixture(params=["cpu", "cuda", "vulkan", "webgpu", "dawn"])
+# Not dawn, which starts Node for every command: test_dawn.py has a few of these cases.
+@pytest.fixture(params=["cpu", "cuda", "vulkan", "webgpu"])
 def device(request, need):
     return need(request.param)
 

@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 from program import NO_DEVICE, PROGRAM
 
@@ -39,6 +40,23 @@ def test_it_is_the_same_hardware_as_vulkan(machine, need):
     dawn, vulkan = by_id[need("dawn")], by_id[need("vulkan")]
     assert (dawn["name"], dawn["uuid"]) == (vulkan["name"], vulkan["uuid"])
     assert "Node" in dawn["compiler"]
+
+
+def test_gemm_takes_f32_and_refuses_f64(isotach, need):
+    a = np.arange(35, dtype=np.float32).reshape(5, 7)
+    np.testing.assert_array_equal(isotach.gemm(a, a.T, device=need("dawn")), a @ a.T)
+    isotach.save(a=np.eye(2))
+    command = ("gemm", "a.npy", "a.npy", "-o", "out.npy", "--device", "dawn")
+    isotach.refuses(*command, saying=["f64", "dawn:0"])
+
+
+def test_its_tunings_are_its_own(isotach, need, tmp_path):
+    env = {"ISOTACH_CACHE": str(tmp_path / "store")}
+    problem = ("triad", "--size", 4096, "--evaluations", 2)
+    isotach.output("tune", *problem, "--device", need("dawn"), env=env)
+    listed = isotach.json("tunings", "list", env=env)["tunings"]
+    (tuning,) = (row for row in listed if row["problem"]["workload"] == "triad")
+    assert tuning["applies_to"] == ["dawn:0"]
 
 
 def test_a_file_goes_to_dawn_only_when_it_is_named(isotach, kernel, need):

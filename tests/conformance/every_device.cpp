@@ -3,6 +3,7 @@
 #include <map>
 
 #include "backends/registry.hpp"
+#include "conformance/random_cases.hpp"
 #include "conformance/rigged_driver.hpp"
 #include "support/skips.hpp"
 
@@ -59,7 +60,7 @@ void DeviceTest::SetUp() {
   context_ = shared;
 }
 
-std::vector<DeviceKind> every_gpu_api() { return {{"cuda"}, {"vulkan"}, {"webgpu"}}; }
+std::vector<DeviceKind> every_gpu_api() { return {{"cuda"}, {"vulkan"}, {"webgpu"}, {"dawn"}}; }
 
 std::vector<DeviceKind> every_backend() {
   std::vector<DeviceKind> kinds = every_gpu_api();
@@ -71,6 +72,7 @@ std::vector<DeviceKind> every_device() {
   std::vector<DeviceKind> kinds = every_backend();
   kinds.push_back({"vulkan", ForcedLimits::cramped});
   kinds.push_back({"webgpu", ForcedLimits::minimum});
+  if (is_long_run()) kinds.push_back({"dawn", ForcedLimits::minimum});
   return kinds;
 }
 

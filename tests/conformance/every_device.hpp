@@ -66,7 +66,7 @@ std::vector<DeviceKind> every_device();
 #define RUN_ON(kinds, Suite) \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(kinds), testing::PrintToStringParamName())
 
-/// cuda, vulkan and webgpu.
+/// cuda, vulkan, webgpu and dawn.
 #define RUN_ON_EVERY_GPU_API(Suite) RUN_ON(::isotach::test::every_gpu_api(), Suite)
 
 /// Those and the CPU.

@@ -74,8 +74,9 @@ TEST_P(Queueing, ArraysAndTheDeviceMayGoWhileWorkIsInFlight) {
 }
 
 TEST_P(Queueing, ADeviceOpensAndClosesAgainAndAgain) {
-  // A GPU's driver takes a good part of a second over each.
-  const int rounds = is_hardware_gpu() && !is_long_run() ? 3 : 100;
+  // A GPU's driver takes a good part of a second over each, and so does Node.
+  const bool is_slow = is_hardware_gpu() || GetParam().backend == "dawn";
+  const int rounds = is_slow && !is_long_run() ? 3 : 100;
   for (int round = 0; round < rounds; ++round) {
     ASSERT_TRUE(gives_p(Device(open_rigged(GetParam().backend).context))) << "round " << round;
   }

@@ -6,9 +6,8 @@
 
 #include <gtest/gtest.h>
 
-#include "backends/registry.hpp"
+#include "conformance/every_device.hpp"
 #include "support/errors.hpp"
-#include "support/skips.hpp"
 #include "user/wgsl_frontend.hpp"
 
 // What the command line cannot show of users' modules on WebGPU, since it checks arguments first
@@ -16,16 +15,8 @@
 namespace isotach::test {
 namespace {
 
-class WgslModule : public testing::Test {
+class WgslModule : public DeviceTest {
  protected:
-  void SetUp() override {
-    try {
-      context_ = open_device("webgpu");
-    } catch (const Error& error) {
-      SKIP_FOR_WANT_OF_SOFTWARE(error.what());
-    }
-  }
-
   /// A kernel that adds `amount` to the last of four numbers, and is given `bytes` of them.
   std::shared_ptr<const Executable> load_adder(std::uint32_t amount, u64 bytes = 16) const {
     // The group differs, so that another kernel's bind groups would not do.
@@ -36,19 +27,19 @@ class WgslModule : public testing::Test {
     const user::CompileRequest request{
         .file = "adder.wgsl",
         .defines = {{"amount", std::to_string(amount)}, {"group", std::to_string(amount % 3)}}};
-    const auto module = std::make_shared<const Module>(
-        user::compile_wgsl_text(text, request, context_->target()).module);
-    return context_->load({.steps = {{.work = module, .buffers = {{.bytes = bytes}}}}});
+    const auto module =
+        std::make_shared<const Module>(user::compile_wgsl_text(text, request, target()).module);
+    return context().load({.steps = {{.work = module, .buffers = {{.bytes = bytes}}}}});
   }
 
   std::unique_ptr<Buffer> zeros() const {
-    auto sums = std::make_unique<Buffer>(context_, 16);
+    auto sums = std::make_unique<Buffer>(context().shared_from_this(), 16);
     sums->clear();
     return sums;
   }
 
   void run(const Executable& adder, const Buffer& sums) const {
-    context_->run(adder, std::array{Operand{&sums}}, {});
+    context().run(adder, std::array{Operand{&sums}}, {});
   }
 
   static std::uint32_t last_of(const Buffer& sums) {
@@ -56,12 +47,11 @@ class WgslModule : public testing::Test {
     sums.read(0, std::as_writable_bytes(std::span(numbers)));
     return numbers[3];
   }
-
- private:
-  std::shared_ptr<Context> context_;
 };
 
-TEST_F(WgslModule, ABindingThatIsTooSmallSpoilsNoOtherWork) {
+RUN_ON((std::vector<DeviceKind>{{"webgpu"}, {"dawn"}}), WgslModule);
+
+TEST_P(WgslModule, ABindingThatIsTooSmallSpoilsNoOtherWork) {
   const auto sums = zeros();
   const auto good = load_adder(5);
   const auto too_small = load_adder(1, 8);
@@ -74,7 +64,7 @@ TEST_F(WgslModule, ABindingThatIsTooSmallSpoilsNoOtherWork) {
   EXPECT_EQ(last_of(*sums), 10U);
 }
 
-TEST_F(WgslModule, ComesAndGoesOnManyThreadsWhileOthersLaunch) {
+TEST_P(WgslModule, ComesAndGoesOnManyThreadsWhileOthersLaunch) {
   const auto sums = zeros();
   const auto add_one_to_twelve = [&] {
     for (std::uint32_t amount = 1; amount <= 12; ++amount) run(*load_adder(amount), *sums);
