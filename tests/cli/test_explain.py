@@ -1,6 +1,7 @@
 """`isotach explain`. A test asks which cause is named, never how long anything took."""
 
 import json
+import re
 
 import pytest
 from kernel_files import (
@@ -100,6 +101,28 @@ def test_a_wait_after_each_launch_comes_first_for_a_tiny_kernel(isotach, need, b
     )
     roofline = found["roofline"]
     assert (roofline["flops"], roofline["bytes"], roofline["bound"]) == (64, 512, "memory")
+
+
+def unrolled(source):
+    """The textbook WGSL with each loop of a constant length written out, the innermost first."""
+    loop = re.compile(r"for \(var ([ijk]) = 0u; \1 < ([^;]*); \1\+\+\) \{([^{}]*)\}")
+
+    def passes(found):
+        count = 16 if found[2] == "BK" else 8
+        bodies = (re.sub(rf"\b{found[1]}\b", f"{i}u", found[3]) for i in range(count))
+        return "".join(f"«{body}»" for body in bodies)  # braces would hide the loop around it
+
+    while loop.search(source):
+        source = loop.sub(passes, source)
+    return source.replace("«", "{").replace("»", "}")
+
+
+def test_on_a_gpu_clamps_come_first_once_the_loops_are_written_out(isotach, need):
+    need("cuda")  # lavapipe's loads are so slow that a clamp beside them does not show
+    write(isotach, k_wgsl=unrolled((EXAMPLES / "matmul.wgsl").read_text()))
+    found = isotach.json("explain", "k.wgsl", "--launch", EXAMPLES / "matmul-4096.json")
+    assert found["causes"][0]["name"] == "index-clamps"
+    assert "'a_tile'" in found["causes"][0]["advice"]
 
 
 def test_one_of_ours_has_its_place_on_the_roofline(isotach, need):

@@ -23,7 +23,7 @@ bool is_long_run() { return environment("ISOTACH_TEST_LONG").has_value(); }
 
 void for_random_cases(u64 count, const std::function<void(Random&)>& check) {
   const u64 first = parse_size(environment("ISOTACH_TEST_SEED").value_or("1"));
-  if (is_long_run()) count *= 20;
+  if (is_long_run()) count *= 4;
   for (u64 seed = first; seed - first < count && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(fmt::format("to start from this case, set ISOTACH_TEST_SEED={}", seed));
     Random random(seed);

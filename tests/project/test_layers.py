@@ -4,7 +4,10 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = "base expr ir dsl emit runtime backends kernels user measure tune explain api worker cli".split()  # noqa: SIM905
+LAYERS = [
+    *("base", "expr", "ir", "dsl", "emit", "runtime", "backends", "kernels", "user"),
+    *("measure", "tune", "explain", "api", "worker", "cli"),
+]
 SYSTEM_HEADER = re.compile(r"(unistd|dlfcn|fcntl|spawn|windows|pthread)\.h|sys/.*")
 
 

@@ -71,11 +71,11 @@ std::string advise_on_counters(std::span<const Site> loops, WgslCompiler compile
   const std::string_view remedy =
       compiler == WgslCompiler::tint
           ? "Tint adds none to a `for` loop that steps by 1 towards a constant, so make the bound "
-            "a const or an override"
-          : "unroll the small loops in the text, and keep registers in named scalars, not arrays";
+            "a const or an override."
+          : "Unroll the small loops in the text, and keep registers in named scalars, not arrays.";
   return fmt::format(
       "{} adds a 64-bit counter to {} ({}), which can keep the driver from unrolling and leave "
-      "private arrays in memory; {}",
+      "private arrays in memory. {}",
       compiler_name(compiler), counted(loops.size(), "loop", "loops"), places_of(loops), remedy);
 }
 
@@ -83,11 +83,11 @@ std::string advise_on_clamps(std::span<const Site> subscripts, WgslCompiler comp
   if (subscripts.empty()) return {};
   const std::string_view remedy =
       compiler == WgslCompiler::tint
-          ? "write indices that Tint can prove in range: constants, or `%` and `-` rather than `&` "
-            "and `^`"
-          : "use constant indices, or nest workgroup arrays so that each index is a constant or "
-            "one of a few shared values";
-  return fmt::format("{} clamps {} ({}), and none was out of range on these inputs; {}",
+          ? "Write indices that Tint can prove in range: constants, or `%` and `-` rather than `&` "
+            "and `^`."
+          : "Use constant indices, or nest workgroup arrays so that each index is a constant or "
+            "one of a few shared values.";
+  return fmt::format("{} clamps {} ({}), and none was out of range on these inputs. {}",
                      compiler_name(compiler), counted(subscripts.size(), "index", "indices"),
                      arrays_of(subscripts), remedy);
 }
@@ -104,8 +104,8 @@ std::string advise_on_zeroing(const Module& module, WgslCompiler compiler) {
   }
   if (!is_zeroed || names.empty()) return {};
   return fmt::format(
-      "each group starts by zeroing {} of workgroup memory ({}), as WGSL requires; declare no more "
-      "than it uses, or give each group more work",
+      "Each group starts by zeroing {} of workgroup memory ({}), as WGSL requires. Declare no more "
+      "than it uses, or give each group more work.",
       format_bytes(module.shared_bytes), listed(std::move(names)));
 }
 

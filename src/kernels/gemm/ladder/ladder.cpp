@@ -65,7 +65,7 @@ const std::vector<Rung>& rungs() {
         {"naive", {naive<f32>, naive<f64>}, Method::direct, one_each,
          {{16, 16, 16}}},
         {"coalesced", {coalesced<f32>, coalesced<f64>}, Method::direct, one_each,
-         {{32, 32, 16, 1, 1, /*resident=*/2}, {8, 32, 16}}},
+         {{8, 32, 16, 1, 1, /*resident=*/8}}},
         {"shared", {shared<f32>, shared<f64>}, Method::shared_tiles, squares,
          {{32, 32, 64, 1, 1, /*resident=*/2}, {16, 16, 16}}},
         {"blocktile-1d", {blocktile_1d<f32>, blocktile_1d<f64>}, Method::shared_tiles, columns,
