@@ -94,7 +94,7 @@ mad.wide.u32 %isotach_address, %isotach_part, 8, %isotach_address;
 @%isotach_is_due red.global.add.u64 [%isotach_address+{1}], %isotach_count{0};
 @%isotach_is_due mov.u64 %isotach_count{0}, 0;
 )",
-                        index_of(kind), index_of(kind) * ptx_tally_parts * sizeof(u64),
+                        index_of(kind), sizeof(u64) * index_of(kind) * ptx_tally_parts,
                         guard.empty() ? "" : ".and", guard.empty() ? "" : ", ", guard);
   }
   return text;

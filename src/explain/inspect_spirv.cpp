@@ -30,7 +30,7 @@ constexpr std::uint32_t by_naga = 28;
 std::string compiler_of(const Binary& binary) {
   const std::uint32_t generator = binary.words()[2];
   const std::uint32_t version = binary.words()[1];
-  const std::string format = fmt::format("SPIR-V 1.{}", (version >> 8U) & 0xFFU);
+  std::string format = fmt::format("SPIR-V 1.{}", (version >> 8U) & 0xFFU);
   // naga writes its number in the lower half.
   switch (generator == by_naga ? generator : generator >> 16U) {
     case by_glslang: return "glslang, " + format;

@@ -22,10 +22,10 @@ GemmProblem problem_of(const GemmTask& task) { return packed_problem(task.type, 
 StreamProblem problem_of(const StreamTask& task) { return {task.type, task.op, task.size}; }
 
 template <class Problem>
-Result row_for(Workload workload, const Target& target, const Problem& problem,
+Result row_for(const Workload& workload, const Target& target, const Problem& problem,
                const Preference& preference) {
   const Choice<Problem> choice = kernels::choose_kernel(target, problem, preference);
-  return {.workload = std::move(workload),
+  return {.workload = workload,
           .device = target.name,
           .variant = std::string(choice.variant->name()),
           .config = choice.config};

@@ -12,16 +12,18 @@ namespace isotach::explain {
 
 void WorkerLab::start_worker() {
   Command command{tuning::worker_program(), {}, {}};
-  if (open_device(kernel_.device)->target().dialect == Dialect::wgsl)
-    command.environment = tap_.emplace().environment();
-  worker_.emplace(command);
+  if (open_device(kernel_.device)->target().dialect == Dialect::wgsl) {
+    tap_ = std::make_unique<TapFolder>();
+    command.environment = tap_->environment();
+  }
+  worker_ = std::make_unique<ChildProcess>(command);
 }
 
 Json WorkerLab::ask(Json request) {
   if (!worker_) start_worker();
   request["kernel"] = encode(kernel_);
   if (rival_) request["rival"] = encode(*rival_);
-  Channel& channel = worker_.value().channel();
+  Channel& channel = worker_->channel();
   channel.send(json_line(request));
   // A request may compile for a minute, and then run each of six setups a dozen times.
   const double patience = 120 + 200 * run_seconds_;
@@ -33,7 +35,7 @@ Json WorkerLab::ask(Json request) {
     throw Error(error);
   }
   const std::string problem =
-      channel.is_closed() ? fmt::format("the worker died ({})", worker_.value().stop())
+      channel.is_closed() ? fmt::format("the worker died ({})", worker_->stop())
                           : fmt::format("the worker did not answer within {:.0f} s", patience);
   worker_.reset();
   throw Error(ErrorKind::device, problem, "check that the kernel runs with `isotach run`");

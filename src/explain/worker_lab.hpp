@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -48,8 +49,8 @@ class WorkerLab final : public Lab {
   tuning::Task kernel_;
   std::optional<tuning::Task> rival_;
   double run_seconds_ = 0;
-  std::optional<TapFolder> tap_;
-  std::optional<ChildProcess> worker_;
+  std::unique_ptr<TapFolder> tap_;
+  std::unique_ptr<ChildProcess> worker_;
 };
 
 }  // namespace isotach::explain

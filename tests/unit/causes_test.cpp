@@ -21,7 +21,10 @@ using testing::UnorderedElementsAre;
 using enum Change;
 
 constexpr int rounds = 21;
-const Changes everything{loop_counters, index_clamps, workgroup_zeroing, spirv_opt, dispatch_wait};
+
+Changes everything() {
+  return {loop_counters, index_clamps, workgroup_zeroing, spirv_opt, dispatch_wait};
+}
 
 /// Times that stray from the true one by up to `spread` either way.
 class Noise {
@@ -92,7 +95,7 @@ double textbook(const Changes& changes) {
 
 TEST(Causes, AreRemovedLargestFirstSoThatMaskedOnesShow) {
   FakeLab lab(textbook);
-  const Findings findings = find_causes(lab, {everything, true});
+  const Findings findings = find_causes(lab, {everything(), true});
   ASSERT_THAT(names_of(findings.causes), ElementsAre("loop-counters", "index-clamps"));
   EXPECT_THAT(value_of(findings.causes[0].speedup), DoubleNear(23.6, 0.3));
   EXPECT_THAT(value_of(findings.causes[0].remaining), DoubleNear(0.694, 0.01));
@@ -105,12 +108,12 @@ TEST(Causes, AreRemovedLargestFirstSoThatMaskedOnesShow) {
 
 TEST(Causes, AreNotFoundInNoise) {
   FakeLab lab([](const Changes&) { return 5e-3; });
-  for (int i = 0; i < 100; ++i) EXPECT_THAT(find_causes(lab, {everything}).causes, IsEmpty());
+  for (int i = 0; i < 100; ++i) EXPECT_THAT(find_causes(lab, {everything()}).causes, IsEmpty());
 }
 
 TEST(Causes, AWaitCountsOnceTheKernelIsShortEnough) {
   FakeLab lab([](const Changes& changes) { return changes.contains(loop_counters) ? 2e-5 : 2e-3; });
-  const Findings findings = find_causes(lab, {everything});
+  const Findings findings = find_causes(lab, {everything()});
   ASSERT_THAT(names_of(findings.causes), ElementsAre("loop-counters", "dispatch-wait"));
   EXPECT_THAT(value_of(findings.causes[1].speedup), DoubleNear(4, 0.1));
   EXPECT_FALSE(findings.causes[1].remaining);
@@ -120,7 +123,7 @@ TEST(Causes, ThatPayOnlyTogetherAreBothFound) {
   FakeLab lab([](const Changes& changes) {
     return changes.contains(loop_counters) && changes.contains(index_clamps) ? 0.1 : 1;
   });
-  const Findings findings = find_causes(lab, {everything});
+  const Findings findings = find_causes(lab, {everything()});
   ASSERT_THAT(names_of(findings.causes), ElementsAre("loop-counters", "index-clamps"));
   EXPECT_THAT(findings.causes[0].advice, HasSubstr("only once index-clamps"));
   EXPECT_THAT(value_of(findings.causes[1].speedup), DoubleNear(10, 0.2));
@@ -129,7 +132,7 @@ TEST(Causes, ThatPayOnlyTogetherAreBothFound) {
 TEST(Causes, AClampThatFiresIsNeverStripped) {
   FakeLab lab(textbook);
   lab.prospects[index_clamps] = {false, "a clamp on tile fired; mend the index"};
-  const Findings findings = find_causes(lab, {everything});
+  const Findings findings = find_causes(lab, {everything()});
   EXPECT_THAT(names_of(findings.causes), ElementsAre("loop-counters"));
   EXPECT_THAT(findings.notes, ElementsAre(HasSubstr("tile")));
   for (const Changes& changes : lab.verified) EXPECT_FALSE(changes.contains(index_clamps));
@@ -138,7 +141,7 @@ TEST(Causes, AClampThatFiresIsNeverStripped) {
 TEST(Causes, AFailedExperimentCostsOneNote) {
   FakeLab lab(textbook);
   lab.faults[workgroup_zeroing] = "the worker died";
-  const Findings findings = find_causes(lab, {everything});
+  const Findings findings = find_causes(lab, {everything()});
   EXPECT_THAT(names_of(findings.causes), ElementsAre("loop-counters", "index-clamps"));
   EXPECT_THAT(findings.notes,
               ElementsAre(HasSubstr("workgroup-zeroing was discarded: the worker")));

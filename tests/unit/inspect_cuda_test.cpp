@@ -313,8 +313,7 @@ TEST_F(InspectCuda, FindsNoCauseInCleanKernels) {
              "for (int j = 0; j < 8; ++j) out[i] += in[j] * in[n + i + j];",
              "const float* p = in + 3 * i; out[i] = p[0] + p[1] + p[2];",
              "out[i] = in[4 * i + 1] + in[4 * i + 2];",
-             "float s = 0; for (int j = 0; j < n; ++j) s += in[(int)i * n + j] * in[j]; out[i] = "
-             "s;",
+             "float s = 0; for (int j = 0; j < n; ++j) s += in[(int)i * n + j] * in[j]; *out = s;",
              "float t[4]; for (int j = 0; j < 4; ++j) t[j] = in[j * n + i]; out[i] = t[0] * t[3];",
              "printf(\"%f\", sinf(in[i]) + cos((double)in[i]));",
          }) {

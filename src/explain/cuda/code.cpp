@@ -108,7 +108,7 @@ std::optional<std::size_t> Sources::find(std::string_view path) const {
   for (std::size_t i = 0; i < files_.size(); ++i) {
     const std::vector<std::string_view> own = split(files_[i].name, '/');
     const std::ptrdiff_t in_common =
-        std::mismatch(own.rbegin(), own.rend(), wanted.rbegin(), wanted.rend()).first -
+        std::ranges::mismatch(own.rbegin(), own.rend(), wanted.rbegin(), wanted.rend()).in1 -
         own.rbegin();
     if (in_common > most_in_common) best = i;
     most_in_common = std::max(most_in_common, in_common);

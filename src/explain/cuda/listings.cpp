@@ -55,6 +55,7 @@ Code reachable(Parts parts, const std::string& entry, std::string kind) {
     parts.erase(found);
   };
   add(entry);
+  // NOLINTNEXTLINE(modernize-loop-convert): it grows as the loop runs
   for (std::size_t i = 0; i < code.routines.size(); ++i) {
     std::vector<std::string> names;
     for (const Instruction& instruction : code.routines[i].instructions) {

@@ -50,9 +50,10 @@ struct Remains {
 /// The loops that a cycle may be, by the line of its back edge.
 std::vector<const FileLoop*> owners_of(const Routine& routine, const Cycle& cycle,
                                        const Loops& loops) {
-  const auto last = std::find_if(cycle.body.rbegin(), cycle.body.rend(), [&](std::size_t i) {
-    return i <= cycle.back_edge && !routine.instructions[i].places.empty();
-  });
+  const auto last =
+      std::ranges::find_if(cycle.body.rbegin(), cycle.body.rend(), [&](std::size_t i) {
+        return i <= cycle.back_edge && !routine.instructions[i].places.empty();
+      });
   if (last == cycle.body.rend()) return {};
   const Instruction& back_edge = routine.instructions[*last];
   const auto around = loops_around(back_edge, loops);
@@ -140,8 +141,8 @@ u64 repeats_among(const Instructions& instructions) {
 std::optional<std::string> step_of(const Remains& remains) {
   const std::vector<Instruction>& all = remains.routine->instructions;
   const std::vector<std::size_t>& body = remains.cycle->body;
-  const auto test = std::find_if(body.rbegin(), body.rend(),
-                                 [&](std::size_t i) { return all[i].operation() == "setp"; });
+  const auto test = std::ranges::find_if(
+      body.rbegin(), body.rend(), [&](std::size_t i) { return all[i].operation() == "setp"; });
   if (test == body.rend()) return std::nullopt;
   for (const std::size_t i : body) {
     const std::vector<std::string>& operands = all[i].operands;

@@ -125,6 +125,7 @@ VKAPI_ATTR VkResult VKAPI_CALL create_module(VkDevice device, const VkShaderModu
                                              VkShaderModule* module) {
   VkShaderModuleCreateInfo given = *info;
   std::vector<std::uint32_t> substitute;
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing here sets a variable
   if (const char* variable = std::getenv(tap_protocol::folder_variable)) {
     const std::string folder = std::string(variable) + "/";
     const Words words(info->pCode, info->codeSize / sizeof(std::uint32_t));

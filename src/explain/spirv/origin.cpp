@@ -73,6 +73,12 @@ bool Origin::is_used(u64 line) const {
   });
 }
 
+namespace {
+
+bool is_of_one_thread(std::string_view space) { return space == "function" || space == "private"; }
+
+}  // namespace
+
 /// WGSL's storage buffers, or else its arrays of one thread's, as far as the entry uses them.
 std::vector<Origin::Declaration> Origin::declarations(Space wanted) const {
   const auto text = [&](std::size_t i) { return i < tokens_.size() ? tokens_[i].text : ";"; };
@@ -97,8 +103,7 @@ std::vector<Origin::Declaration> Origin::declarations(Space wanted) const {
     const std::size_t name = (has_space ? closing(i + 1) : i) + 1;
     if (!used_words_.contains(text(name))) continue;
     if (wanted == Space::global && space == "storage") found.push_back({text(name)});
-    if (wanted == Space::local && (space == "function" || space == "private") &&
-        text(name + 2) == "array")
+    if (wanted == Space::local && is_of_one_thread(space) && text(name + 2) == "array")
       found.push_back({text(name), length_of(name + 2)});
   }
   return found;

@@ -14,7 +14,6 @@ namespace {
 using user::wgsl::Declaration;
 using user::wgsl::Declarations;
 using user::wgsl::Edit;
-using user::wgsl::Token;
 using user::wgsl::Tokens;
 
 class Tagger {
