@@ -22,13 +22,18 @@ dependencies:
   - libvulkan-headers=1.4.341
   - libvulkan-loader=1.4.341
   - mesa-lavapipe=26.1.6
+  - ocl-icd=2.3.4
+  - opencl-headers=2025.06.13
   - shaderc=2026.2
   - webgpu-headers=0.0.0.2024.11.12.bac5208
   - wgpu-native=27.0.4.0
+  # Compiled at run time, as a peer in `bench vec`
+  - glm=1.0.3
   # Tests
   - gmock=1.17.0
   - gtest=1.17.0
   - numpy=2.3
   - pytest=8.4
+  - pytest-xdist=3.8
   - python=3.12
   - vulkan-validation-layers=1.4.341

@@ -64,6 +64,12 @@ install_dawn() {
   cp "$manifests/package-lock.json" "$prefix/node_modules/.installed.json"
 }
 
+install_hip() { conda_environment "$deps/hip" "$root/.ci/hip-environment.yml"; }
+
+install_opencl() { conda_environment "$deps/opencl" "$root/.ci/opencl-environment.yml"; }
+
+install_sycl() { conda_environment "$deps/sycl" "$root/.ci/sycl-environment.yml"; }
+
 # Holds a lock until the script or its subshell ends, so that two runs do not build at once.
 lock_checkout() {
   mkdir -p "$deps"

@@ -3,6 +3,6 @@
 namespace isotach {
 
 /// A language that kernels are printed in.
-enum class Dialect { cuda, glsl, wgsl };
+enum class Dialect { cuda, glsl, wgsl, opencl, hip, sycl };
 
 }  // namespace isotach

@@ -13,11 +13,11 @@ namespace {
 
 Target target_for(const EmitFlags& flags) {
   if (flags.device.empty()) {
-    for (const Dialect dialect : {Dialect::cuda, Dialect::glsl, Dialect::wgsl}) {
+    for (const Dialect dialect : all_dialects) {
       if (name_of(dialect) == flags.dialect) return portable_target(dialect);
     }
     throw Error(ErrorKind::invalid_argument, "emit needs a language",
-                "add --dialect cuda, glsl or wgsl, or --device");
+                "add --dialect cuda, hip, opencl, sycl, glsl or wgsl, or --device");
   }
   Target target = open_one_device(flags.device)->target();
   if (!target.dialect) {

@@ -80,7 +80,7 @@ void add_emit(CLI::App& command, EmitFlags& flags) {
       ->required()
       ->check(CLI::IsMember({"gemm", "copy", "mul", "add", "triad", "nstream", "dot"}));
   command.add_option("--dialect", flags.dialect, "The language to print in")
-      ->check(CLI::IsMember({"cuda", "glsl", "wgsl"}));
+      ->check(CLI::IsMember({"cuda", "hip", "opencl", "sycl", "glsl", "wgsl"}));
   command.add_option("--device", flags.device, "Print what this device runs, not portable code")
       ->type_name("ID");
   command.add_option("-o,--output", flags.output, "Write to this file, not to stdout")
@@ -281,7 +281,7 @@ int run(int argc, char** argv) {
   add("bench", "Verify and time GEMM, STREAM and launches, beside the vendor's baseline", bench,
       add_bench_with_own, bench_command);
   add("gemm", "Compute alpha A B + beta C from .npy files", gemm, add_gemm, gemm_command);
-  add("emit", "Print a built-in kernel as CUDA, GLSL or WGSL", emit, add_emit, emit_command);
+  add("emit", "Print a built-in kernel in any of six languages", emit, add_emit, emit_command);
   add("run", "Run and time a kernel of your own, from its file as it is", run_kernel, add_run,
       run_command);
   add("compare", "Run kernels on the same inputs, and show by experiment why one is slower",

@@ -35,6 +35,9 @@ std::string_view name_of(Dialect dialect) {
     case Dialect::cuda: return "cuda";
     case Dialect::glsl: return "glsl";
     case Dialect::wgsl: return "wgsl";
+    case Dialect::opencl: return "opencl";
+    case Dialect::hip: return "hip";
+    case Dialect::sycl: return "sycl";
   }
   internal_error("unknown dialect");
 }
@@ -55,6 +58,9 @@ Source print(const ir::Kernel& kernel, Dialect dialect, Features features) {
     case Dialect::cuda: return emit::print_cuda(kernel, usage);
     case Dialect::glsl: return emit::print_glsl(kernel, usage);
     case Dialect::wgsl: return emit::print_wgsl(kernel, usage, features.wgsl);
+    case Dialect::opencl: return emit::print_opencl(kernel, usage);
+    case Dialect::hip: return emit::print_hip(kernel, usage);
+    case Dialect::sycl: return emit::print_sycl(kernel, usage, features.sycl);
   }
   internal_error("unknown dialect");
 }

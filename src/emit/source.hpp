@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,9 +24,9 @@ struct Parameter {
 
 /// A kernel as text, with what a back end must know to launch it.
 ///
-/// CUDA takes the parameters in order. GLSL and WGSL take the buffers in order from binding 0,
-/// and the scalars in order in one block, each aligned to its size: push constants in GLSL, a
-/// uniform buffer at the next binding in WGSL.
+/// CUDA, HIP, OpenCL and SYCL take the parameters in order. GLSL and WGSL take the buffers in order
+/// from binding 0, and the scalars in order in one block, each aligned to its size: push constants
+/// in GLSL, a uniform buffer at the next binding in WGSL.
 struct Source {
   std::string name;
   std::string entry;
@@ -43,11 +44,20 @@ struct Source {
 /// Who compiles WGSL. The two differ in how they spell extensions, and in what they can prove.
 enum class WgslCompiler : std::uint8_t { any, naga, tint };
 
+/// The two choices over which SYCL's users argue.
+struct SyclStyle {
+  bool has_accessors = false;     ///< Buffers and accessors, in place of USM pointers.
+  bool has_wide_indices = false;  ///< 64 bits, in place of 32.
+
+  friend auto operator<=>(const SyclStyle&, const SyclStyle&) = default;
+};
+
 /// What a device may lack. The defaults are what WebGPU promises everywhere.
 struct Features {
   bool f64 = false;
   bool subgroups = false;
   WgslCompiler wgsl = WgslCompiler::any;
+  SyclStyle sycl{};
 
   friend auto operator<=>(const Features&, const Features&) = default;
 };
@@ -55,7 +65,15 @@ struct Features {
 /// What a kernel may use when it is printed for no particular device.
 Features portable_features(Dialect dialect);
 
+inline constexpr std::array all_dialects{Dialect::cuda, Dialect::hip,  Dialect::opencl,
+                                         Dialect::sycl, Dialect::glsl, Dialect::wgsl};
+
 std::string_view name_of(Dialect dialect);
+
+/// Whether it takes its data by bindings, where the others have a function's parameters.
+constexpr bool is_shader(Dialect dialect) {
+  return dialect == Dialect::glsl || dialect == Dialect::wgsl;
+}
 
 /// Prints `kernel`. Throws if it needs more than `features`: nothing is ever done in its place.
 Source print(const ir::Kernel& kernel, Dialect dialect, Features features);

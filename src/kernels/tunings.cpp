@@ -57,9 +57,12 @@ std::string source_hash(const Tuning& tuning, const Target& target) {
 
 /// A device of that back end with all the features and the most room that any has.
 std::optional<Target> roomiest_target(const std::string& backend) {
-  constexpr std::array<std::pair<std::string_view, std::optional<Dialect>>, 5> dialects{
+  constexpr std::array<std::pair<std::string_view, std::optional<Dialect>>, 8> dialects{
       {{"cpu", std::nullopt},
        {"cuda", Dialect::cuda},
+       {"hip", Dialect::hip},
+       {"opencl", Dialect::opencl},
+       {"sycl", Dialect::sycl},
        {"vulkan", Dialect::glsl},
        {"webgpu", Dialect::wgsl},
        {"dawn", Dialect::wgsl}}};

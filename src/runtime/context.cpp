@@ -129,7 +129,20 @@ std::shared_ptr<const Program> Context::load_module(const Module& module, const 
           }};
 }
 
+void Context::precompile(std::span<const Plan> plans) {
+  std::vector<std::shared_ptr<const Source>> sources;
+  for (const Plan& plan : plans) {
+    for (const Step& step : plan.steps) {
+      const auto* source = std::get_if<std::shared_ptr<const Source>>(&step.work);
+      if (source != nullptr && std::ranges::count(sources, *source) == 0)
+        sources.push_back(*source);
+    }
+  }
+  driver_->precompile(sources, cache_);
+}
+
 std::shared_ptr<const Executable> Context::load(Plan plan) {
+  precompile(std::span(&plan, 1));
   std::vector<std::shared_ptr<const Program>> programs(plan.steps.size());
   std::map<const Source*, std::shared_ptr<const Program>> loaded;  // a long plan repeats a few
   for (std::size_t i = 0; i < plan.steps.size(); ++i) {

@@ -76,7 +76,10 @@ class Context : public std::enable_shared_from_this<Context>, Pinned {
   /// Compiles what the plan needs, or finds it compiled.
   std::shared_ptr<const Executable> load(Plan plan);
 
-  /// The same, but `make_plan` is called only the first time for each key.
+  /// Lets a compiler that is slow to start, as SYCL's is, take all that these need in one go.
+  void precompile(std::span<const Plan> plans);
+
+  /// As `load`, but `make_plan` is called only the first time for each key.
   template <class MakePlan>
   std::shared_ptr<const Executable> load(const PlanKey& key, const MakePlan& make_plan) {
     return executables_.get(key, [&] { return load(make_plan()); });

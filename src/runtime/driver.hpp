@@ -17,7 +17,7 @@
 #include "runtime/target.hpp"
 
 // What a back end implements. Context checks every argument before it gets here, serialises all
-// calls but the two that load, and frees nothing that queued work still uses.
+// calls but those that compile, and frees nothing that queued work still uses.
 namespace isotach {
 
 /// Device memory and a loaded kernel. Only their own back end looks inside.
@@ -35,6 +35,8 @@ struct RoutineCall {
   void* stream = nullptr;  ///< The API's own queue, on which the routine must do its work.
   std::span<void* const> buffers;
   std::span<const Scalar> scalars;
+  /// In bytes, into each of `buffers`, where those are handles and not addresses.
+  std::span<const u64> offsets{};
 };
 
 using Routine = std::function<void(const RoutineCall&)>;
@@ -87,6 +89,9 @@ class Driver : Pinned {
   virtual std::unique_ptr<Program> load(const Source& source, const CompileCache& cache) = 0;
   /// Its launches take only buffers. Throws ErrorKind::unsupported if it is beyond the device.
   virtual std::unique_ptr<Program> load_module(const Module& module, const CompileCache& cache);
+  /// A hint that these are about to be loaded, for a compiler that is slow to start.
+  virtual void precompile(std::span<const std::shared_ptr<const Source>> /*sources*/,
+                          const CompileCache& /*cache*/) {}
   virtual Queue& queue() = 0;
 };
 

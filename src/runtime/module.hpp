@@ -14,8 +14,9 @@ struct Slot {
   enum class Kind : std::uint8_t {
     buffer,   ///< A pointer parameter or a storage binding. The launch's buffers fill these in
               ///< order.
-    value,    ///< A CUDA parameter passed by value.
+    value,    ///< A parameter passed by value.
     symbol,   ///< A CUDA `__constant__` variable, found by `name`.
+    local,    ///< An OpenCL `__local` pointer, which gets the dynamic shared memory.
     uniform,  ///< A uniform binding.
     push,     ///< The push constants.
   };
@@ -35,13 +36,14 @@ struct Slot {
 struct Module {
   std::string name;  ///< For messages.
   Dialect dialect = Dialect::cuda;
-  std::string code;  ///< A cubin or PTX; SPIR-V; WGSL.
+  std::string code;  ///< A cubin, PTX or an AMD code object; SPIR-V; WGSL; OpenCL C.
   std::string entry;
   Dim3 threads{};
   u64 shared_bytes = 0;  ///< What the code declares, as far as that is known.
   u64 dynamic_shared_bytes = 0;
-  /// CUDA's in the order of its parameters, then its symbols. The others' by set and binding.
+  /// A shader's by set and binding. The others' in the order of the parameters, then any symbols.
   std::vector<Slot> slots{};
+  std::vector<std::string> build_options{};  ///< For a driver that compiles `code` itself.
 };
 
 }  // namespace isotach

@@ -31,10 +31,10 @@ struct Limits {
   u64 buffer_bytes = 256 * mib;
 };
 
-enum class Vendor : std::uint8_t { other, nvidia };
+enum class Vendor : std::uint8_t { other, nvidia, amd };
 
 constexpr Vendor vendor_of(std::uint32_t pci_id) {
-  return pci_id == 0x10DE ? Vendor::nvidia : Vendor::other;
+  return pci_id == 0x10DE ? Vendor::nvidia : pci_id == 0x1002 ? Vendor::amd : Vendor::other;
 }
 
 /// All that a kernel's author may know of a device. It is plain data, so that kernels can be
@@ -52,9 +52,15 @@ struct Target {
   std::string driver{};
   std::string compiler{};
 
-  /// For CUDA: 90 for sm_90, and the newest major version of CUDA that the driver runs.
+  /// On NVIDIA's GPUs, where the API tells: 90 for sm_90, and the newest major version of CUDA that
+  /// the driver runs.
   int architecture = 0;
   int cuda_major = 0;
+  std::string amd_chip{};  ///< "gfx942", on AMD's.
+
+  /// Each is 0 where the API does not tell.
+  std::uint32_t compute_units = 0;
+  double peak_bytes_per_second = 0;
 };
 
 /// The limits of every CUDA device since compute capability 3.0.

@@ -42,6 +42,9 @@ Tiling best_on_nvidia(Dialect dialect) {
   // clang-format off
   switch (dialect) {
     case Dialect::cuda:
+    case Dialect::hip:
+    case Dialect::opencl:
+    case Dialect::sycl:
       return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/0, /*guarded=*/1, /*resident=*/2};
     case Dialect::glsl:
       return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/1, /*guarded=*/1};
@@ -105,7 +108,7 @@ std::optional<std::string> check_tiling(const Target& target, DType type, const 
 }
 
 bool is_promising(const Target& target, const RowMajorGemm& problem, const Tiling& tiling) {
-  if (tiling.resident != 0 && target.dialect != Dialect::cuda) return false;
+  if (tiling.resident != 0 && is_shader(target.dialect.value_or(Dialect::glsl))) return false;
 
   // A tile takes loads only as wide as gives every thread a share, and only if they are aligned.
   const int lines = std::max(is_row_major(problem.a) ? tiling.block_m : 0,
