@@ -6,4 +6,4 @@ channels:
 dependencies:
   - hip-runtime-amd=6.3.3
   - rocm-comgr=6.3.3
-  - rocm-device-libs
+  - rocm-device-libs=6.4.3

@@ -1,0 +1,58 @@
+#include "backends/hip/platform.hpp"
+
+#include <string>
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/system.hpp"
+
+namespace isotach::hip {
+namespace {
+
+Library load_rocm(std::string_view part) {
+  Library::Search search{
+      .folders = rocm_folders(),
+      .remedy = "install ROCm 5.3 or later and set ROCM_PATH, or run scripts/setup --hip"};
+  for (const char* major : {"7", "6", "5"}) search.files.push_back(library_file(part, major));
+  return Library(std::move(search));
+}
+
+Library load_nvidia() {
+  return Library({.files = {library_file("isotach-hip-nvidia")},
+                  .folders = {this_program().parent_path(), ISOTACH_BUILD_FOLDER},
+                  .remedy = "HIP_PLATFORM=nvidia needs NVIDIA's driver, NVRTC and the library that "
+                            "tools/hip-nvidia/build makes; unset it for AMD's GPUs"});
+}
+
+}  // namespace
+
+Platform chosen_platform() {
+  const std::string name = environment("HIP_PLATFORM").value_or("amd");
+  if (name == "amd") return Platform::amd;
+  if (name == "nvidia") return Platform::nvidia;
+  throw Error(ErrorKind::device, fmt::format("HIP_PLATFORM is '{}'", name),
+              "set it to amd or nvidia, or unset it");
+}
+
+std::vector<std::filesystem::path> rocm_folders() {
+  std::vector<std::filesystem::path> folders;
+  for (const char* variable : {"ROCM_PATH", "HIP_PATH"}) {
+    if (const auto root = environment(variable)) folders.emplace_back(*root + "/lib");
+  }
+  folders.emplace_back("/opt/rocm/lib");
+  folders.emplace_back(ISOTACH_PINNED_HIP "/lib");
+  return folders;
+}
+
+Functions::Functions(Platform platform, std::string_view part)
+    : platform_(platform), library_(platform == Platform::amd ? load_rocm(part) : load_nvidia()) {}
+
+Library::Symbol Functions::operator[](const char* name) const {
+  if (platform_ == Platform::amd) return library_[name];
+  // HIP's own names are taken there, by the inline functions that the library is made of.
+  return library_[fmt::format("isotach_{}", name).c_str()];
+}
+
+}  // namespace isotach::hip
