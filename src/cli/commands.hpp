@@ -138,6 +138,7 @@ struct OccupancyFlags {
   std::string threads;
   std::string registers;
   std::string shared = "0";
+  std::string sgprs = "0";
   OutputFlags output;
 };
 

@@ -28,13 +28,6 @@ struct Request {
   std::vector<std::string> notes{};
 };
 
-Target cuda_target(int architecture) {
-  Target target = portable_target(Dialect::cuda);
-  target.name = fmt::format("sm_{}", architecture);
-  target.architecture = architecture;
-  return target;
-}
-
 /// No limit of a device that is not there should keep a file from being read.
 Target lenient_target(Dialect dialect) {
   Target target = portable_target(dialect);
@@ -43,35 +36,50 @@ Target lenient_target(Dialect dialect) {
   return target;
 }
 
-Request for_file(const ExplainFlags& flags, int architecture) {
+/// HIP is compiled for either vendor's GPUs, and a .cu file is read as HIP for AMD's.
+Target target_for_file(const user::KernelName& name, Target wanted) {
+  if (name.file.extension() == ".ptx" && wanted.vendor == Vendor::amd) {
+    throw Error(ErrorKind::invalid_argument,
+                fmt::format("'{}' is PTX, which cannot be compiled for {}", name.file.string(),
+                            wanted.name),
+                "give its source, or an architecture such as sm_90");
+  }
+  if (user::dialect_of(name) == Dialect::hip) wanted.dialect = Dialect::hip;
+  return wanted;
+}
+
+/// `wanted` is the GPU that --arch names.
+Request for_file(const ExplainFlags& flags, const std::optional<Target>& wanted) {
   const user::KernelName name = user::parse_kernel_name(flags.subject);
   const user::Launch launch = parse_launch(flags.launch, name);
   const Dialect dialect = user::dialect_of(name);
   const bool has_launch = !launch.groups.empty() || !launch.arguments.empty();
   const bool is_named = !name.device.empty() || !flags.device.empty();
+  const bool needs_architecture = dialect == Dialect::cuda || dialect == Dialect::hip;
+  const bool follows_arch = needs_architecture && wanted;
   Request request{
       .task = {user::device_for(name, flags.device), tuning::KernelTask{name, launch, {}}},
-      .target = dialect == Dialect::cuda ? cuda_target(architecture) : lenient_target(dialect)};
+      .target = follows_arch ? target_for_file(name, *wanted) : lenient_target(dialect)};
 
   try {
-    if (dialect != Dialect::cuda || architecture == 0 || has_launch || is_named)
+    if (!follows_arch || has_launch || is_named)
       request.context = open_one_device(request.task.device);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::device || is_named) throw;
-    if (architecture == 0 && (has_launch || dialect == Dialect::cuda)) {
-      throw Error(
-          error.kind(), error.problem(),
-          fmt::format("{}, or add --arch sm_90 to read the kernel without one", error.remedy()));
+    if (!wanted && (has_launch || needs_architecture)) {
+      throw Error(error.kind(), error.problem(),
+                  fmt::format("{}, or add --arch {} to read the kernel without one", error.remedy(),
+                              dialect == Dialect::hip ? "gfx942" : "sm_90"));
     }
     request.notes.push_back(fmt::format("only the kernel's code was read, since {}", error.what()));
   }
   if (!request.context) return request;
 
   const Target& present = request.context->target();
-  if (architecture != 0 && dialect == Dialect::cuda && architecture != present.architecture) {
-    request.notes.push_back(fmt::format(
-        "only the kernel's code was read, since {} is sm_{}; leave --arch off to run it",
-        present.name, present.architecture));
+  if (follows_arch && explain::architecture_of(present) != request.target.name) {
+    request.notes.push_back(
+        fmt::format("only the kernel's code was read, since {} is {}; leave --arch off to run it",
+                    present.name, explain::architecture_of(present)));
     request.context.reset();
     return request;
   }
@@ -80,10 +88,10 @@ Request for_file(const ExplainFlags& flags, int architecture) {
   return request;
 }
 
-Request for_ours(const ExplainFlags& flags, int architecture) {
+Request for_ours(const ExplainFlags& flags, const std::optional<Target>& wanted) {
   Request request{.task = {.preference = parse_preference(flags.kernel)},
-                  .target = cuda_target(architecture),
-                  .runs = architecture == 0};
+                  .target = wanted.value_or(Target{}),
+                  .runs = !wanted};
   Hardware hardware{.reference = {.id = "cuda:0"}};
   if (request.runs) {
     request.context = open_one_device(flags.device.empty() ? default_device() : flags.device);
@@ -115,7 +123,8 @@ Request for_ours(const ExplainFlags& flags, int architecture) {
 }
 
 Request request_of(const ExplainFlags& flags) {
-  const int architecture = flags.arch.empty() ? 0 : explain::parse_architecture(flags.arch);
+  std::optional<Target> wanted;
+  if (!flags.arch.empty()) wanted = explain::target_of_architecture(flags.arch);
   const bool is_ours = flags.subject == "gemm" ||
                        std::ranges::count(stream_ops, flags.subject, &StreamOpTraits::name) != 0;
   const LaunchFlags& launch = flags.launch;
@@ -131,7 +140,7 @@ Request request_of(const ExplainFlags& flags) {
                 is_ours ? "size it with --shape or --size"
                         : "give a file its launch with --groups and --arg");
   }
-  return is_ours ? for_ours(flags, architecture) : for_file(flags, architecture);
+  return is_ours ? for_ours(flags, wanted) : for_file(flags, wanted);
 }
 
 Result time_once(const explain::Specimen& specimen, const std::shared_ptr<Context>& context) {

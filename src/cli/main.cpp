@@ -145,7 +145,7 @@ void add_tolerance(CLI::App& command, std::string& relative, std::string& absolu
 
 void add_listing(CLI::App& command, std::vector<std::string>& kinds) {
   command.add_option("--listing", kinds, "Print the compiled code too")
-      ->check(CLI::IsMember({"ptx", "sass", "spirv"}))
+      ->check(CLI::IsMember({"ptx", "sass", "spirv", "gcn"}))
       ->delimiter(',')
       ->allow_extra_args(false);
 }
@@ -173,7 +173,7 @@ void add_explain(CLI::App& command, ExplainFlags& flags) {
       ->type_name("KERNEL");
   command.add_option("--device", flags.device, "Where to compile and run it")->type_name("ID");
   command.add_option("--arch", flags.arch, "Compile for this GPU, which need not be here")
-      ->type_name("sm_90");
+      ->type_name("sm_90|gfx942");
   add_launch(command, flags.launch);
   add_problem(command, flags.problem);
   add_kernel(command, flags.kernel);
@@ -230,11 +230,13 @@ void add_occupancy(CLI::App& command, OccupancyFlags& flags) {
                            const char* type) {
     command.add_option(name, value, help)->required()->type_name(type);
   };
-  require("--arch", flags.architecture, "The GPU's architecture, such as sm_86", "ARCH");
+  require("--arch", flags.architecture, "The GPU's architecture, such as sm_86 or gfx90a", "ARCH");
   require("--threads", flags.threads, "Threads in a group", "X[,Y[,Z]]");
   require("--registers", flags.registers, "Registers of one thread", "N");
   command.add_option("--shared", flags.shared, "A group's shared memory, static and dynamic")
       ->type_name("BYTES");
+  command.add_option("--sgprs", flags.sgprs, "Scalar registers of one wave, on AMD's chips")
+      ->type_name("N");
   add_output(command, flags.output);
 }
 

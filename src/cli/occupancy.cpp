@@ -46,41 +46,59 @@ Rows to_csv(const explain::Occupancy& occupancy) {
   return rows;
 }
 
+std::string residents_text(const explain::Occupancy& occupancy) {
+  if (occupancy.groups == 0) return "not even one group fits, so it cannot be launched";
+  const explain::Multiprocessor& sm = occupancy.multiprocessor;
+  const std::string groups =
+      fmt::format("{} group{}", occupancy.groups, occupancy.groups == 1 ? "" : "s");
+  if (sm.vendor != Vendor::amd) {
+    return fmt::format("{} of a multiprocessor's {} warps, in {}", occupancy.warps,
+                       occupancy.most_warps, groups);
+  }
+  return fmt::format(
+      "{} of a {}'s {} waves, in {}\n  Waves: {} per CU, {} per SIMD.", occupancy.warps,
+      sm.compute_units == 1 ? "compute unit" : "work-group processor", occupancy.most_warps, groups,
+      occupancy.warps_per(sm.compute_units), occupancy.warps_per(sm.schedulers));
+}
+
 }  // namespace
 
 Json to_json(const explain::Occupancy& occupancy) {
-  return {{"arch", fmt::format("sm_{}", occupancy.architecture)},
-          {"threads", occupancy.footprint.threads},
-          {"registers", occupancy.footprint.registers},
-          {"shared_bytes", occupancy.footprint.shared_bytes},
-          {"fraction", occupancy.fraction()},
-          {"groups", occupancy.groups},
-          {"warps", occupancy.warps},
-          {"most_warps", occupancy.most_warps},
-          {"limiters", occupancy.limiters},
-          {"remedies", occupancy.remedies}};
+  const explain::Multiprocessor& sm = occupancy.multiprocessor;
+  Json record{{"arch", sm.architecture},
+              {"threads", occupancy.footprint.threads},
+              {"registers", occupancy.footprint.registers},
+              {"shared_bytes", occupancy.footprint.shared_bytes},
+              {"fraction", occupancy.fraction()},
+              {"groups", occupancy.groups},
+              {"warps", occupancy.warps},
+              {"most_warps", occupancy.most_warps},
+              {"limiters", occupancy.limiters},
+              {"remedies", occupancy.remedies}};
+  if (sm.vendor == Vendor::amd) {
+    record.update({{"sgprs", occupancy.footprint.sgprs},
+                   {"wave_size", sm.warp_size},
+                   {"waves_per_cu", occupancy.warps_per(sm.compute_units)},
+                   {"waves_per_simd", occupancy.warps_per(sm.schedulers)}});
+  }
+  return record;
 }
 
 std::string to_text(const explain::Occupancy& occupancy) {
-  const std::string residents =
-      occupancy.groups == 0
-          ? "not even one group fits, so it cannot be launched"
-          : fmt::format("{} of a multiprocessor's {} warps, in {} group{}", occupancy.warps,
-                        occupancy.most_warps, occupancy.groups, occupancy.groups == 1 ? "" : "s");
-  std::string text = fmt::format("occupancy: {:.1f}% on sm_{}: {}\n  Limited by: {}.\n",
-                                 100 * occupancy.fraction(), occupancy.architecture, residents,
-                                 fmt::join(occupancy.limiters, ", "));
+  std::string text = fmt::format("occupancy: {:.1f}% on {}: {}\n  Limited by: {}.\n",
+                                 100 * occupancy.fraction(), occupancy.multiprocessor.architecture,
+                                 residents_text(occupancy), fmt::join(occupancy.limiters, ", "));
   for (const std::string& remedy : occupancy.remedies) text += fmt::format("  {}\n", remedy);
   return text;
 }
 
 ExitCode occupancy_command(const OccupancyFlags& flags) {
   const Report report(flags.output);
-  const int architecture = explain::parse_architecture(flags.architecture);
   const explain::Occupancy occupancy = explain::occupancy_of(
-      architecture, {.threads = parse_threads(flags.threads),
-                     .registers = parse_amount("--registers", flags.registers),
-                     .shared_bytes = parse_amount("--shared", flags.shared)});
+      flags.architecture, {.threads = parse_threads(flags.threads),
+                           .registers = parse_amount("--registers", flags.registers),
+                           .shared_bytes = parse_amount("--shared", flags.shared),
+                           .sgprs = parse_amount("--sgprs", flags.sgprs)});
   report.say(to_text(occupancy));
   report.save({{"occupancy", to_json(occupancy)}}, to_csv(occupancy));
   return exit_fine;

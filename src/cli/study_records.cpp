@@ -15,11 +15,14 @@ namespace {
 Json count_or_null(const std::optional<u64>& value) { return value ? Json(*value) : Json(); }
 
 Json record_of(const explain::Resources& resources) {
-  return {{"registers", count_or_null(resources.registers)},
-          {"shared_bytes", count_or_null(resources.shared_bytes)},
-          {"spill_bytes", count_or_null(resources.spill_bytes)},
-          {"local_bytes", count_or_null(resources.local_bytes)},
-          {"parameters", count_or_null(resources.parameters)}};
+  Json record{{"registers", count_or_null(resources.registers)},
+              {"shared_bytes", count_or_null(resources.shared_bytes)},
+              {"spill_bytes", count_or_null(resources.spill_bytes)},
+              {"local_bytes", count_or_null(resources.local_bytes)},
+              {"parameters", count_or_null(resources.parameters)}};
+  if (const std::optional<explain::AmdResources>& amd = resources.amd)
+    record.update({{"sgprs", amd->sgprs}, {"agprs", amd->agprs}, {"wave_size", amd->wave_size}});
+  return record;
 }
 
 Json record_of(const explain::LocalArray& array) {
@@ -73,20 +76,19 @@ std::string_view name_of(explain::Unrolling unrolling) {
 Json to_json(const explain::Study& study, std::span<const std::string> listings) {
   const explain::Inspection& inspection = study.inspection;
   const std::optional<Dim3>& threads = inspection.threads;
-  Json record{
-      {"entry", inspection.entry},
-      {"arch", study.architecture != 0 ? Json(fmt::format("sm_{}", study.architecture)) : Json()},
-      {"compiler", or_null(inspection.compiler)},
-      {"threads", threads ? Json{threads->x, threads->y, threads->z} : Json()},
-      {"resources", record_of(inspection.resources)},
-      {"local_arrays", records_of(inspection.local_arrays)},
-      {"instructions", Json::object()},
-      {"accesses", records_of(inspection.accesses)},
-      {"loops", records_of(inspection.loops)},
-      {"occupancy", study.occupancy ? to_json(*study.occupancy) : Json()},
-      {"roofline", study.roofline ? record_of(*study.roofline) : Json()},
-      {"caveats", study.caveats()},
-      {"listings", Json::object()}};
+  Json record{{"entry", inspection.entry},
+              {"arch", or_null(study.architecture)},
+              {"compiler", or_null(inspection.compiler)},
+              {"threads", threads ? Json{threads->x, threads->y, threads->z} : Json()},
+              {"resources", record_of(inspection.resources)},
+              {"local_arrays", records_of(inspection.local_arrays)},
+              {"instructions", Json::object()},
+              {"accesses", records_of(inspection.accesses)},
+              {"loops", records_of(inspection.loops)},
+              {"occupancy", study.occupancy ? to_json(*study.occupancy) : Json()},
+              {"roofline", study.roofline ? record_of(*study.roofline) : Json()},
+              {"caveats", study.caveats()},
+              {"listings", Json::object()}};
   for (const explain::InstructionMix& mix : inspection.mixes) {
     Json& counts = record["instructions"][mix.listing] = {{"total", total_of(mix)}};
     for (const auto& [kind, count] : mix.kinds) counts[kind] = count;

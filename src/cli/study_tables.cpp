@@ -86,9 +86,23 @@ std::string code_table(std::span<const TitledStudy> studies) {
   const auto add_count = [&](const char* label, std::optional<u64> explain::Resources::* count) {
     add(label, [&](const Study& study) { return count_text(study.inspection.resources.*count); });
   };
+  const auto add_amd_count = [&](const char* label, u64 explain::AmdResources::* count) {
+    const auto cell_of = [&](const Study& study) {
+      const std::optional<explain::AmdResources>& amd = study.inspection.resources.amd;
+      return amd && (*amd).*count != 0 ? fmt::to_string((*amd).*count) : "";
+    };
+    if (std::ranges::any_of(studies, [&](const auto& one) { return !cell_of(*one.study).empty(); }))
+      add(label, cell_of);
+  };
+  const bool is_all_amd = std::ranges::all_of(studies, [](const TitledStudy& column) {
+    return column.study->inspection.resources.amd.has_value();
+  });
   add("threads", threads_text);
-  add_count("registers", &explain::Resources::registers);
-  add_count("shared bytes", &explain::Resources::shared_bytes);
+  add_amd_count("wave size", &explain::AmdResources::wave_size);
+  add_count(is_all_amd ? "VGPRs" : "registers", &explain::Resources::registers);
+  add_amd_count("AGPRs", &explain::AmdResources::agprs);
+  add_amd_count("SGPRs", &explain::AmdResources::sgprs);
+  add_count(is_all_amd ? "LDS bytes" : "shared bytes", &explain::Resources::shared_bytes);
   add_count("spilled bytes", &explain::Resources::spill_bytes);
   add_count("local bytes", &explain::Resources::local_bytes);
   add_count("parameters", &explain::Resources::parameters);

@@ -13,12 +13,21 @@
 // What can be learnt of a kernel without running it. What no tool reveals is left empty.
 namespace isotach::explain {
 
+/// What only AMD's GPUs have.
+struct AmdResources {
+  u64 sgprs = 0;  ///< Of one wave.
+  u64 agprs = 0;  ///< Of one thread. `Resources::registers` allows for them.
+  u64 wave_size = 0;
+  bool keeps_to_one_cu = false;  ///< A group cannot spread over a work-group processor.
+};
+
 struct Resources {
   std::optional<u64> registers{};     ///< Of one thread.
   std::optional<u64> shared_bytes{};  ///< Of one group, without CUDA's dynamic part.
   std::optional<u64> spill_bytes{};   ///< Of one thread: what it stores for want of registers.
   std::optional<u64> local_bytes{};   ///< Of one thread: all its memory, arrays and spills alike.
   std::optional<u64> parameters{};    ///< As the compiled kernel takes them.
+  std::optional<AmdResources> amd{};
 };
 
 /// An array of one thread's that is indexed at run time, and so may live in memory.
@@ -65,7 +74,7 @@ struct Loop {
 };
 
 struct Listing {
-  std::string kind;  ///< ptx, sass or spirv
+  std::string kind;  ///< ptx, sass, spirv or gcn
   std::string text;
 };
 

@@ -71,32 +71,36 @@ Inspection inspect(const Specimen& specimen, const DeviceInfo* device, WorkerLab
   return request ? inspect_cuda(*request, target) : inspect_cuda(*specimen.source(), target);
 }
 
-/// Only CUDA says which architecture a GPU has.
-int architecture_of(const Target& target, const DeviceInfo* device) {
+/// Only CUDA says which architecture an NVIDIA GPU has.
+std::string find_architecture(const Target& target, const DeviceInfo* device) {
   if (target.architecture != 0 || device == nullptr || target.vendor != Vendor::nvidia)
-    return target.architecture;
+    return architecture_of(target);
   for (const DeviceInfo& twin : list_in_process_devices().devices) {
     if (twin.id.starts_with("cuda:") && twin.uuid == device->uuid)
-      return open_device(twin.id)->target().architecture;
+      return architecture_of(open_device(twin.id)->target());
   }
-  return 0;
+  return "";
 }
 
 void add_occupancy(Study& study, u64 dynamic_shared_bytes) {
   Inspection& inspection = study.inspection;
   const Resources& resources = inspection.resources;
-  if (study.architecture == 0 || !resources.registers || !resources.shared_bytes) return;
+  if (study.architecture.empty() || !resources.registers || !resources.shared_bytes) return;
   if (!inspection.threads) {
     inspection.caveats.emplace_back(
         "occupancy depends on the size of a group; give it with --threads");
     return;
   }
   const Dim3 threads = *inspection.threads;
+  const AmdResources amd = resources.amd.value_or(AmdResources{});
   try {
-    study.occupancy = occupancy_of(
-        study.architecture, {.threads = u64{threads.x} * threads.y * threads.z,
-                             .registers = *resources.registers,
-                             .shared_bytes = *resources.shared_bytes + dynamic_shared_bytes});
+    study.occupancy = occupancy_of(study.architecture,
+                                   {.threads = u64{threads.x} * threads.y * threads.z,
+                                    .registers = *resources.registers,
+                                    .shared_bytes = *resources.shared_bytes + dynamic_shared_bytes,
+                                    .sgprs = amd.sgprs,
+                                    .wave_size = amd.wave_size,
+                                    .keeps_to_one_cu = amd.keeps_to_one_cu});
   } catch (const Error& error) {
     inspection.notes.push_back(fmt::format("its occupancy is not known: {}", error.what()));
   }
@@ -124,7 +128,7 @@ std::vector<std::string> Study::caveats() const {
 
 Study study_code(const Specimen& specimen, const DeviceInfo* device, WorkerLab& lab) {
   Study study{.inspection = inspect(specimen, device, lab),
-              .architecture = architecture_of(specimen.target(), device)};
+              .architecture = find_architecture(specimen.target(), device)};
   add_occupancy(study, specimen.dynamic_shared_bytes());
   if (specimen.target().dialect == Dialect::wgsl && !study.inspection.listings.empty()) {
     study.suspects = {Change::loop_counters, Change::index_clamps, Change::workgroup_zeroing,

@@ -15,7 +15,7 @@ namespace isotach::explain {
 /// All that was learnt about one kernel.
 struct Study {
   Inspection inspection{};
-  int architecture = 0;  ///< 90 for sm_90, or 0 where the GPU is not known to be one of those.
+  std::string architecture{};  ///< "sm_90" or "gfx942", or empty if it is not known.
   std::optional<Occupancy> occupancy{};
   std::optional<Roofline> roofline{};
   Changes suspects{};   ///< The changes that can be tried on its code.

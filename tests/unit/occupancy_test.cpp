@@ -18,6 +18,10 @@
 namespace isotach::explain {
 namespace {
 
+Occupancy occupancy_of(int architecture, const Footprint& footprint) {
+  return explain::occupancy_of(fmt::format("sm_{}", architecture), footprint);
+}
+
 std::string describe(int architecture, const Footprint& footprint) {
   return fmt::format("sm_{}, {} threads, {} registers, {} bytes", architecture, footprint.threads,
                      footprint.registers, footprint.shared_bytes);
