@@ -4,7 +4,7 @@ set(layers base expr ir dsl emit runtime backends kernels user measure tune expl
 list(TRANSFORM layers APPEND /*.cpp OUTPUT_VARIABLE patterns)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
 list(FILTER sources EXCLUDE REGEX "/explain/layer/[a-z_]+.cpp$")
-foreach(backend vulkan webgpu)
+foreach(backend opencl vulkan webgpu)
   string(TOUPPER "ISOTACH_HAS_${backend}" is_built)
   list(FILTER sources EXCLUDE REGEX "/backends/${backend}/absent.cpp$")
   if(NOT ${is_built})
@@ -20,6 +20,9 @@ target_include_directories(isotach PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE 
 target_include_directories(isotach SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 if(ISOTACH_HAS_VULKAN)
   target_include_directories(isotach SYSTEM PRIVATE ${VULKAN_INCLUDE_DIR} ${SHADERC_INCLUDE_DIR})
+endif()
+if(ISOTACH_HAS_OPENCL)
+  target_include_directories(isotach SYSTEM PRIVATE ${OPENCL_INCLUDE_DIR})
 endif()
 if(ISOTACH_HAS_WEBGPU)
   target_include_directories(isotach SYSTEM PRIVATE ${WGPU_INCLUDE_DIR})
@@ -39,10 +42,18 @@ isotach_embed(isotach shipped_tunings_json ${CMAKE_CURRENT_SOURCE_DIR}/kernels/s
 foreach(script batch channel dawn main objects)
   isotach_embed(isotach dawn_${script}_mjs ${CMAKE_CURRENT_SOURCE_DIR}/backends/dawn/host/${script}.mjs)
 endforeach()
+isotach_embed(isotach sycl_interface ${CMAKE_CURRENT_SOURCE_DIR}/backends/sycl/interface.hpp)
+foreach(part glue runtime)
+  isotach_embed(isotach sycl_${part} ${CMAKE_CURRENT_SOURCE_DIR}/backends/sycl/embedded/${part}.sycl)
+endforeach()
+set_source_files_properties(backends/sycl/compiler.cpp PROPERTIES
+  COMPILE_DEFINITIONS ISOTACH_PINNED_SYCL="${PROJECT_SOURCE_DIR}/.deps/sycl")
 set_source_files_properties(backends/dawn/node.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_PINNED_DAWN="${PROJECT_SOURCE_DIR}/.deps/dawn")
 set_source_files_properties(backends/hip/platform.cpp PROPERTIES COMPILE_DEFINITIONS
   "ISOTACH_PINNED_HIP=\"${PROJECT_SOURCE_DIR}/.deps/hip\";ISOTACH_BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
+set_source_files_properties(backends/opencl/platforms.cpp measure/baselines.cpp PROPERTIES
+  COMPILE_DEFINITIONS ISOTACH_PINNED_OPENCL="${PROJECT_SOURCE_DIR}/.deps/opencl")
 set_source_files_properties(explain/cuda/tools.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_PINNED_PROGRAMS="${PROJECT_SOURCE_DIR}/.deps/env/bin")
 

@@ -133,7 +133,8 @@ void Printer::print_statement(ir::Id id, int depth) {
   const ir::Node& node = kernel_.nodes[id];
   switch (node.op) {
     case Op::comment: return print_line(depth, "// " + node.name);
-    case Op::barrier: return print_line(depth, fmt::format("{}();", barrier()));
+    case Op::barrier:
+      return print_line(depth, fmt::format("{}({});", barrier(), barrier_arguments()));
     case Op::store: return print_line(depth, store(node) + ';');
     case Op::branch: return print_branch(node, depth, "if");
     case Op::loop: return print_loop(node, depth);

@@ -48,6 +48,7 @@ class Printer : Pinned {
   virtual std::string_view literal_suffix(DType type) const = 0;
   virtual std::string builtin(ir::Builtin which) = 0;
   virtual std::string_view barrier() const = 0;
+  virtual std::string barrier_arguments() const { return {}; }
   /// An f32 from its bits, for the values that have no literal.
   virtual std::string f32_from_bits(std::string_view bits) = 0;
   virtual std::string_view unroll_hint(ir::Unroll /*unroll*/) const { return {}; }
