@@ -11,12 +11,20 @@ find_library(HIGHWAY_LIBRARY hwy REQUIRED)
 # whose headers are missing is left out, and `isotach devices` says how to get it.
 find_path(VULKAN_INCLUDE_DIR vulkan/vulkan_core.h)
 find_path(SHADERC_INCLUDE_DIR shaderc/shaderc.h)
+find_path(GLM_INCLUDE_DIR glm/glm.hpp)  # a peer in `bench vec`
 find_path(WGPU_INCLUDE_DIR wgpu.h PATH_SUFFIXES webgpu)
+find_path(OPENCL_INCLUDE_DIR CL/cl_icd.h)
 
 if(VULKAN_INCLUDE_DIR AND SHADERC_INCLUDE_DIR)
   set(ISOTACH_HAS_VULKAN ON)
 else()
   message(STATUS "isotach: no vulkan back end, for want of the Vulkan and shaderc headers")
+endif()
+
+if(OPENCL_INCLUDE_DIR)
+  set(ISOTACH_HAS_OPENCL ON)
+else()
+  message(STATUS "isotach: no opencl back end, for want of the OpenCL headers")
 endif()
 
 if(WGPU_INCLUDE_DIR)

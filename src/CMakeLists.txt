@@ -39,6 +39,15 @@ target_link_libraries(isotach PRIVATE
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 isotach_embed(isotach shipped_tunings_json ${CMAKE_CURRENT_SOURCE_DIR}/kernels/shipped_tunings.json)
+file(GLOB vec_headers CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/include/isotach/vec.hpp ${PROJECT_SOURCE_DIR}/include/isotach/vec/*.hpp
+  kernels/vec/w*.hpp)
+isotach_embed_headers(isotach vec_headers ${vec_headers})
+if(GLM_INCLUDE_DIR)
+  target_include_directories(isotach SYSTEM PRIVATE ${GLM_INCLUDE_DIR})
+  set_source_files_properties(kernels/vec/cpu.cpp measure/vec_cuda.cpp PROPERTIES
+    COMPILE_DEFINITIONS ISOTACH_GLM_FOLDER="${GLM_INCLUDE_DIR}")
+endif()
 foreach(script batch channel dawn main objects)
   isotach_embed(isotach dawn_${script}_mjs ${CMAKE_CURRENT_SOURCE_DIR}/backends/dawn/host/${script}.mjs)
 endforeach()

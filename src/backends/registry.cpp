@@ -11,6 +11,9 @@
 #include "backends/cpu/backend.hpp"
 #include "backends/cuda/backend.hpp"
 #include "backends/dawn/backend.hpp"
+#include "backends/hip/backend.hpp"
+#include "backends/opencl/backend.hpp"
+#include "backends/sycl/backend.hpp"
 #include "backends/vulkan/backend.hpp"
 #include "backends/webgpu/backend.hpp"
 #include "base/system.hpp"
@@ -32,14 +35,18 @@ struct Backend {
   std::string_view name;
   /// Finds at least one device, or throws the reason why not.
   std::vector<Adapter> (*find)();
-  bool starts_a_process = false;
+  /// It starts a process or loads a compiler, so it is asked only when it is wanted.
+  bool is_slow_to_start = false;
 };
 
-constexpr std::array<Backend, 5> backends{{
+constexpr std::array<Backend, 8> backends{{
     {"cuda", cuda::adapters},
     {"vulkan", vulkan::adapters},
     {"webgpu", [] { return webgpu::adapters(natives()); }},
-    {"dawn", [] { return dawn::adapters(natives()); }, /*starts_a_process=*/true},
+    {"dawn", [] { return dawn::adapters(natives()); }, /*is_slow_to_start=*/true},
+    {"opencl", opencl::adapters, /*is_slow_to_start=*/true},
+    {"hip", hip::adapters, /*is_slow_to_start=*/true},
+    {"sycl", sycl::adapters, /*is_slow_to_start=*/true},
     {"cpu", cpu::adapters},
 }};
 
@@ -68,15 +75,16 @@ ParsedId parse_id(std::string_view id) {
   if (backend == backends.end() || parts.size() > 2 || !index) {
     throw Error(
         ErrorKind::invalid_argument, fmt::format("unknown device '{}'", id),
-        "write cpu, cuda:N, vulkan:N, webgpu:N or dawn:N; `isotach devices` lists those present");
+        "write cpu, cuda:N, vulkan:N, webgpu:N, dawn:N, hip:N, opencl:N or sycl:N; "
+        "`isotach devices` lists those present");
   }
   return {backend, *index};
 }
 
-DeviceList gather_devices(bool may_start_a_process) {
+DeviceList gather_devices(bool asks_all) {
   DeviceList list;
   for (const Backend& backend : backends) {
-    if (backend.starts_a_process && !may_start_a_process) continue;
+    if (backend.is_slow_to_start && !asks_all) continue;
     try {
       for (Adapter& adapter : adapters_of(backend)) list.devices.push_back(std::move(adapter.info));
     } catch (const Error& error) {
@@ -88,9 +96,9 @@ DeviceList gather_devices(bool may_start_a_process) {
 
 }  // namespace
 
-DeviceList list_devices() { return gather_devices(/*may_start_a_process=*/true); }
+DeviceList list_devices() { return gather_devices(/*asks_all=*/true); }
 
-DeviceList list_in_process_devices() { return gather_devices(/*may_start_a_process=*/false); }
+DeviceList list_in_process_devices() { return gather_devices(/*asks_all=*/false); }
 
 Adapter find_adapter(std::string_view id) {
   const auto [backend, index] = parse_id(id);
@@ -135,7 +143,7 @@ std::string default_device() {
   if (const auto chosen = environment("ISOTACH_DEVICE"))
     return std::string(split(*chosen, ',').front());
   for (const Backend& backend : backends) {
-    if (backend.starts_a_process) continue;
+    if (backend.is_slow_to_start) continue;
     try {
       const DeviceInfo first = adapters_of(backend).front().info;
       if (!first.software) return first.id;

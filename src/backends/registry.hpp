@@ -11,10 +11,10 @@
 
 namespace isotach {
 
-/// Every device of every back end: cuda, vulkan, webgpu, dawn, cpu. Hardware comes first in each.
+/// Every device of every back end. Hardware comes first in each.
 DeviceList list_devices();
 
-/// Those of all but dawn, which must start a process to learn of no further hardware.
+/// Those of cuda, vulkan, webgpu and cpu. The others would start a process or load a compiler.
 DeviceList list_in_process_devices();
 
 /// The device that "vulkan:1" or "vulkan" names. There is never another in its place.

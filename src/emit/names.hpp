@@ -24,6 +24,7 @@ class Names {
 // Each dialect's keywords and reserved words, and the names that its printer relies on.
 extern const std::string_view cuda_reserved_words;
 extern const std::string_view glsl_reserved_words;
+extern const std::string_view opencl_reserved_words;
 extern const std::string_view wgsl_reserved_words;
 
 }  // namespace isotach::emit

@@ -42,6 +42,29 @@ constexpr std::string_view glsl_reserved_words =
     "fma intBitsToFloat log main max min signed_remainder sqrt subgroupAdd subgroupShuffleXor "
     "uintBitsToFloat";
 
+constexpr std::string_view opencl_reserved_words =
+    // C99, and GNU's additions
+    "asm auto break case char const continue default do double else enum extern float for goto if "
+    "inline int long main register restrict return short signed sizeof static struct switch "
+    "typedef typeof union unsigned void volatile while "
+    // OpenCL C
+    "bool complex constant event_t false generic global half imaginary intptr_t kernel local pipe "
+    "private ptrdiff_t queue_t read_only read_write size_t true uchar uint uintptr_t ulong "
+    "uniform ushort vec_step write_only char2 char3 char4 char8 char16 double2 double3 double4 "
+    "double8 double16 float2 float3 float4 float8 float16 half2 half3 half4 half8 half16 int2 "
+    "int3 int4 int8 int16 long2 long3 long4 long8 long16 short2 short3 short4 short8 short16 "
+    "uchar2 uchar3 uchar4 uchar8 uchar16 uint2 uint3 uint4 uint8 uint16 ulong2 ulong3 ulong4 "
+    "ulong8 ulong16 ushort2 ushort3 ushort4 ushort8 ushort16 "
+    // Macros
+    "CHAR_BIT CHAR_MAX CHAR_MIN DBL_DIG DBL_EPSILON DBL_MAX DBL_MIN FLT_DIG FLT_EPSILON FLT_MAX "
+    "FLT_MIN FLT_RADIX HUGE_VAL HUGE_VALF INFINITY INT_MAX INT_MIN LONG_MAX LONG_MIN MAXFLOAT NAN "
+    "NULL SCHAR_MAX SCHAR_MIN SHRT_MAX SHRT_MIN UCHAR_MAX UINT_MAX ULONG_MAX USHRT_MAX linux unix "
+    // What printed kernels use
+    "CLK_LOCAL_MEM_FENCE abs as_double as_float as_int as_int2 as_int4 as_uint atomic_add "
+    "atomic_max atomic_min barrier exp fabs floor fma fmax fmin get_group_id get_local_id "
+    "get_max_sub_group_size get_num_groups get_sub_group_local_id log max min sqrt "
+    "sub_group_reduce_add sub_group_shuffle_xor";
+
 constexpr std::string_view wgsl_reserved_words =
     // Keywords
     "alias break case const const_assert continue continuing default diagnostic discard else "

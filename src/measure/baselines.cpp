@@ -54,6 +54,10 @@ struct BlasCall {
   Matrix result;
 };
 
+constexpr int cblas_column_major = 102;
+
+int cblas_operation(const BlasCall::Matrix& matrix) { return matrix.transposed ? 112 : 111; }
+
 template <Real T>
 struct BlasArguments {
   const T* first;
@@ -64,7 +68,16 @@ struct BlasArguments {
   void* stream;
 };
 
-/// A plan of one step, which calls `multiply(call, arguments)`.
+/// A plan of one step, whose buffers are BlasCall's first, second and result.
+Plan plan_of(const RowMajorGemm& problem, const Routine& routine) {
+  return {{{.work = routine,
+            .buffers = {whole_binding(problem.b_operand, problem.b, problem.type),
+                        whole_binding(problem.a_operand, problem.a, problem.type),
+                        whole_binding(GemmProblem::operand_c, problem.c, problem.type)},
+            .scalars = {GemmProblem::alpha, GemmProblem::beta}}}};
+}
+
+/// A plan that calls `multiply(call, arguments)`.
 template <Real T, class Multiply>
 Plan blas_plan(const RowMajorGemm& problem, const Multiply& multiply) {
   const auto routine = [blas = BlasCall(problem), multiply](const RoutineCall& call) {
@@ -73,11 +86,7 @@ Plan blas_plan(const RowMajorGemm& problem, const Multiply& multiply) {
                                     static_cast<T*>(call.buffers[2]) + blas.result.offset,
                                     call.scalars[0].as<T>(), call.scalars[1].as<T>(), call.stream});
   };
-  return {{{.work = routine,
-            .buffers = {whole_binding(problem.b_operand, problem.b, problem.type),
-                        whole_binding(problem.a_operand, problem.a, problem.type),
-                        whole_binding(GemmProblem::operand_c, problem.c, problem.type)},
-            .scalars = {GemmProblem::alpha, GemmProblem::beta}}}};
+  return plan_of(problem, routine);
 }
 
 /// A cuBLAS handle. It is made on first use, when the device's context is current.
@@ -145,6 +154,67 @@ class Cublas final : public GemmVariant {
   }
 };
 
+/// The calls of CLBlast's C API, whose buffers are handles.
+template <Real T>
+class ClblastCalls {
+ public:
+  void multiply(const BlasCall& c, const RoutineCall& call) const {
+    const auto size = [](auto value) { return narrow<Size>(value); };
+    const auto start = [&](std::size_t i, const BlasCall::Matrix& matrix) {
+      return call.offsets[i] / sizeof(T) + matrix.offset;
+    };
+    void* queue = call.stream;
+    const T alpha = call.scalars[0].as<T>();
+    const T beta = call.scalars[1].as<T>();
+    const int first = cblas_operation(c.first);
+    const int second = cblas_operation(c.second);
+    const int status =
+        c.batch == 1
+            ? gemm_(cblas_column_major, first, second, size(c.m), size(c.n), size(c.k), alpha,
+                    call.buffers[0], start(0, c.first), size(c.first.leading_dimension),
+                    call.buffers[1], start(1, c.second), size(c.second.leading_dimension), beta,
+                    call.buffers[2], start(2, c.result), size(c.result.leading_dimension), &queue,
+                    nullptr)
+            : batched_(cblas_column_major, first, second, size(c.m), size(c.n), size(c.k), alpha,
+                       call.buffers[0], start(0, c.first), size(c.first.leading_dimension),
+                       size(c.first.stride), call.buffers[1], start(1, c.second),
+                       size(c.second.leading_dimension), size(c.second.stride), beta,
+                       call.buffers[2], start(2, c.result), size(c.result.leading_dimension),
+                       size(c.result.stride), size(c.batch), &queue, nullptr);
+    if (status == 0) return;
+    throw Error(ErrorKind::device, fmt::format("CLBlast failed with status {}", status),
+                "clblast_c.h says what that means");
+  }
+
+ private:
+  using Size = std::size_t;
+  static constexpr bool single = std::same_as<T, f32>;
+
+  Library library_{
+      {.files = {library_file("clblast", "1")},
+       .folders = {ISOTACH_PINNED_OPENCL "/lib"},
+       .remedy = "install CLBlast (libclblast1 on Debian), or run scripts/setup --opencl"}};
+  int (*gemm_)(int, int, int, Size, Size, Size, T, void*, Size, Size, void*, Size, Size, T, void*,
+               Size, Size, void**, void**) = library_[single ? "CLBlastSgemm" : "CLBlastDgemm"];
+  int (*batched_)(int, int, int, Size, Size, Size, T, void*, Size, Size, Size, void*, Size, Size,
+                  Size, T, void*, Size, Size, Size, Size, void**, void**) =
+      library_[single ? "CLBlastSgemmStridedBatched" : "CLBlastDgemmStridedBatched"];
+};
+
+class Clblast final : public GemmVariant {
+ public:
+  std::string_view name() const override { return "clblast"; }
+
+  Plan build(const Target& /*target*/, const GemmProblem& problem,
+             const Config& /*config*/) const override {
+    const RowMajorGemm rows(problem);
+    return with_real(problem.type, [&]<class T>(T) {
+      return plan_of(rows, [calls = ClblastCalls<T>(), blas = BlasCall(rows)](
+                               const RoutineCall& call) { calls.multiply(blas, call); });
+    });
+  }
+};
+
 class Openblas final : public GemmVariant {
  public:
   std::string_view name() const override { return "openblas"; }
@@ -167,13 +237,9 @@ class Openblas final : public GemmVariant {
           library[std::same_as<T, f32> ? "cblas_sgemm" : "cblas_dgemm"];
       return blas_plan<T>(
           RowMajorGemm(problem), [gemm](const BlasCall& c, const BlasArguments<T>& x) {
-            constexpr int column_major = 102;
-            const auto operation = [](const BlasCall::Matrix& matrix) {
-              return matrix.transposed ? 112 : 111;
-            };
             for (int i = 0; i < c.batch; ++i) {
-              gemm(column_major, operation(c.first), operation(c.second), c.m, c.n, c.k, x.alpha,
-                   x.first + i * c.first.stride, c.first.leading_dimension,
+              gemm(cblas_column_major, cblas_operation(c.first), cblas_operation(c.second), c.m,
+                   c.n, c.k, x.alpha, x.first + i * c.first.stride, c.first.leading_dimension,
                    x.second + i * c.second.stride, c.second.leading_dimension, x.beta,
                    x.result + i * c.result.stride, c.result.leading_dimension);
             }
@@ -201,6 +267,11 @@ class DriverCopyVariant final : public StreamVariant {
 
 const GemmVariant& cublas() {
   static const Cublas variant;
+  return variant;
+}
+
+const GemmVariant& clblast() {
+  static const Clblast variant;
   return variant;
 }
 

@@ -10,6 +10,10 @@ namespace isotach::baselines {
 /// For a cuda device. Its default maths mode computes in the operands' precision: no tf32.
 const GemmVariant& cublas();
 
+/// For an opencl device. It is no vendor's, and stands in where there is none. Its first call of
+/// each type compiles its kernels, which takes many seconds.
+const GemmVariant& clblast();
+
 /// For the cpu device.
 const GemmVariant& openblas();
 

@@ -147,6 +147,18 @@ Entrant Bench::enter_own(const Product& product, const DeviceInfo& device, const
   });
 }
 
+Entrant Bench::enter_library(Product& product, const DeviceInfo& device,
+                             const GemmVariant& library) {
+  Entrant entered =
+      enter(product.workload, device, false, [&](Entrant& entrant, const auto& context) {
+        load(entrant, {&library}, product.problem, [&] { return product.fixture_on(context); });
+      });
+  entered.result.is_peer = true;
+  // That it is not installed is no failure of the run.
+  if (entered.result.status == Status::failed) entered.result.status = Status::skipped;
+  return entered;
+}
+
 std::vector<Result> Bench::hold_gemm_contest(Product& product, std::vector<Entrant> entrants,
                                              bool lists_vendor) {
   const std::size_t built_in = entrants.size();
@@ -155,22 +167,32 @@ std::vector<Result> Bench::hold_gemm_contest(Product& product, std::vector<Entra
     if (device != hardware_.devices.end()) entrants.push_back(enter_own(product, *device, own));
   }
 
+  const bool has_vendor = hardware_.is_cuda() || hardware_.is_cpu();
+  const auto opencl = std::ranges::find_if(
+      hardware_.devices, [](const DeviceInfo& device) { return device.id.starts_with("opencl:"); });
+  // On a CPU, CLBlast compiles for longer than all the rest of a default run takes.
+  const bool has_clblast =
+      opencl != hardware_.devices.end() && (!opencl->software || settings_.devices_are_named);
+
   std::optional<Entrant> baseline;
-  if (has_any_ready(entrants) && (hardware_.is_cuda() || hardware_.is_cpu())) {
-    const GemmVariant& vendor = hardware_.is_cpu() ? baselines::openblas() : baselines::cublas();
-    baseline = enter(
-        product.workload, hardware_.reference, false, [&](Entrant& entrant, const auto& context) {
-          load(entrant, {&vendor}, product.problem, [&] { return product.fixture_on(context); });
-        });
-    baseline->result.is_peer = true;
+  if (has_any_ready(entrants) && has_vendor) {
+    baseline = enter_library(product, hardware_.reference,
+                             hardware_.is_cpu() ? baselines::openblas() : baselines::cublas());
+    if (has_clblast && !lists_vendor)
+      entrants.push_back(enter_library(product, *opencl, baselines::clblast()));
+  } else if (has_any_ready(entrants) && has_clblast) {
+    baseline = enter_library(product, *opencl, baselines::clblast());
   } else {
-    for (Entrant& entrant : entrants)
-      entrant.result.baseline_note = "there is no vendor's BLAS to run on this device";
+    for (Entrant& entrant : entrants) {
+      entrant.result.baseline_note = opencl != hardware_.devices.end() && !has_clblast
+                                         ? "name this device with --device to time CLBlast on it"
+                                         : "there is no vendor's BLAS to run on this device";
+    }
   }
 
   std::vector<Result> results = placed_by_speed(
       hold_contest(std::move(entrants), baseline ? &*baseline : nullptr, sampling_), built_in);
-  if (lists_vendor && baseline && !baseline->result.samples.empty())
+  if ((lists_vendor || !has_vendor) && baseline && !baseline->result.samples.empty())
     results.push_back(baseline->result);
   return results;
 }
@@ -199,6 +221,44 @@ std::vector<Result> Bench::ladder(DType type, const GemmShape& shape) {
   return hold_gemm_contest(product, std::move(entrants), /*lists_vendor=*/true);
 }
 
+std::vector<Entrant> Bench::enter_stream(const StreamProblem& problem,
+                                         const FixtureOn& fixture_on) {
+  const Workload workload = stream_workload(problem);
+  const auto preferring = [&](const Preference& preference) {
+    return [&, preference](Entrant& entrant, const std::shared_ptr<Context>& context) {
+      load(entrant, kernels::choose_kernel(context->target(), problem, preference), problem,
+           [&] { return fixture_on(context); });
+    };
+  };
+  const std::vector<Entrant> defaults = enter_all(workload, preferring(settings_.preference));
+  std::vector<Entrant> entrants;
+  for (std::size_t i = 0; i < defaults.size(); ++i) {
+    const Entrant& first = entrants.emplace_back(defaults[i]);
+    if (first.result.status != Status::ok || !settings_.preference.variant.empty()) continue;
+    for (const StreamVariant* variant :
+         kernels::variants_for(first.fixture->context().target(), problem)) {
+      if (variant->name() == defaults[i].result.variant) continue;
+      entrants.push_back(
+          enter(workload, hardware_.devices[i], false,
+                preferring({std::string(variant->name()), settings_.preference.config})));
+      entrants.back().result.variant = variant->name();  // even if it could not be chosen
+    }
+  }
+  return entrants;
+}
+
+double Bench::peak_bytes_per_second() const {
+  // The reference comes first, since what CUDA tells is the most trustworthy.
+  std::vector<DeviceInfo> devices{hardware_.reference};
+  devices.insert(devices.end(), hardware_.devices.begin(), hardware_.devices.end());
+  for (const DeviceInfo& device : devices) {
+    const auto found = open_.find(device.id);
+    if (found == open_.end() || !found->second) continue;
+    if (const double peak = found->second->target().peak_bytes_per_second; peak != 0) return peak;
+  }
+  return 0;
+}
+
 std::vector<Result> Bench::stream(DType type, u64 size) {
   auto arrays_on = one_per_device<StreamArrays>(type, size, settings_.seed);
   const StreamProblem copy{type, StreamOp::copy, size};
@@ -206,12 +266,9 @@ std::vector<Result> Bench::stream(DType type, u64 size) {
   std::vector<Result> results;
   for (const StreamOpTraits& traits : stream_ops) {
     const StreamProblem problem{type, traits.op, size};
-    std::vector<Entrant> entrants =
-        enter_all(stream_workload(problem), [&](Entrant& entrant, const auto& context) {
-          load(entrant, kernels::choose_kernel(context->target(), problem, settings_.preference),
-               problem,
-               [&] { return std::make_shared<StreamFixture>(arrays_on(context), problem.op); });
-        });
+    std::vector<Entrant> entrants = enter_stream(problem, [&](const auto& context) {
+      return std::make_shared<StreamFixture>(arrays_on(context), problem.op);
+    });
     if (!baseline && has_any_ready(entrants)) {
       baseline = enter(stream_workload(copy), hardware_.reference, false,
                        [&](Entrant& entrant, const auto& context) {

@@ -32,8 +32,12 @@ class Bench {
   /// Each device's rungs from the lowest up, and then the vendor's library if there is one. A
   /// preferred variant is the only rung, and a preferred configuration alone is the top rung's.
   std::vector<Result> ladder(DType type, const GemmShape& shape);
+  /// Every variant of each device, unless one is preferred.
   std::vector<Result> stream(DType type, u64 size);
   std::vector<Result> launch();
+
+  /// Of the hardware's memory, from any API that has run so far and tells it, else 0.
+  double peak_bytes_per_second() const;
 
  private:
   using Prepare = std::function<void(Entrant&, const std::shared_ptr<Context>&)>;
@@ -43,12 +47,16 @@ class Bench {
                 const Prepare& prepare);
   std::vector<Entrant> enter_all(const Workload& workload, const Prepare& prepare);
 
+  using FixtureOn = std::function<std::shared_ptr<Fixture>(const std::shared_ptr<Context>&)>;
+  std::vector<Entrant> enter_stream(const StreamProblem& problem, const FixtureOn& fixture_on);
+
   /// One GEMM problem, and its operands on each device that has asked for them.
   struct Product;
 
   Entrant enter_gemm(Product& product, const DeviceInfo& device, const Preference& preference);
   Entrant enter_own(const Product& product, const DeviceInfo& device, const OwnGemm& own);
-  /// Times `entrants` and the user's own GEMMs against the vendor's.
+  Entrant enter_library(Product& product, const DeviceInfo& device, const GemmVariant& library);
+  /// Times `entrants` and the user's own GEMMs against the vendor's, or else against CLBlast.
   std::vector<Result> hold_gemm_contest(Product& product, std::vector<Entrant> entrants,
                                         bool lists_vendor);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,6 +8,7 @@
 #include <isotach/device_info.hpp>
 
 #include "backends/opencl/api.hpp"
+#include "base/memo.hpp"
 #include "base/pinned.hpp"
 #include "runtime/target.hpp"
 
@@ -22,6 +24,8 @@ struct Description {
 /// The devices of every driver, hardware first, so that the Nth is opencl:N. There is at least one.
 const std::vector<Description>& find_devices();
 
+struct Build;
+
 /// An open device.
 class Gpu : Pinned {
  public:
@@ -31,9 +35,17 @@ class Gpu : Pinned {
   cl_device_id device() const { return description_.device; }
   cl_context context() const { return context_.get(); }
 
+  /// The latest of users' programs, by options and text.
+  using Builds = Memo<std::string, std::shared_ptr<const Build>>;
+  Builds& builds() const { return builds_; }
+
  private:
   Description description_;
   Owned<cl_context> context_;
+  mutable Builds builds_{64};
 };
+
+/// Opens the device, or returns what has it open already.
+std::shared_ptr<const Gpu> open_gpu(const Description& description);
 
 }  // namespace isotach::opencl

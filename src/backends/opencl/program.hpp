@@ -21,6 +21,18 @@ struct Build {
 Build build_program(const Gpu& gpu, std::string_view name, std::string_view source,
                     std::span<const std::string> options);
 
+/// The same, unless it has just been built, as a user's file has been to learn its signature.
+/// `source` may also be PTX, for NVIDIA's driver.
+std::shared_ptr<const Build> build_once(const Gpu& gpu, std::string_view name,
+                                        std::string_view source,
+                                        std::span<const std::string> options);
+
+/// What one of our own kernels is built with.
+std::vector<std::string> options_for(const Gpu& gpu, const Source& source);
+
+/// Whether it is as NVIDIA's compiler writes PTX.
+bool is_ptx(std::string_view code);
+
 /// In the driver's own format, which on NVIDIA is PTX.
 std::string binary_of(cl_program program);
 

@@ -43,9 +43,10 @@ Tiling best_on_nvidia(Dialect dialect) {
   switch (dialect) {
     case Dialect::cuda:
     case Dialect::hip:
-    case Dialect::opencl:
     case Dialect::sycl:
       return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/0, /*guarded=*/1, /*resident=*/2};
+    case Dialect::opencl:
+      return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/0, /*guarded=*/1};
     case Dialect::glsl:
       return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/1, /*guarded=*/1};
     case Dialect::wgsl:
@@ -109,6 +110,8 @@ std::optional<std::string> check_tiling(const Target& target, DType type, const 
 
 bool is_promising(const Target& target, const RowMajorGemm& problem, const Tiling& tiling) {
   if (tiling.resident != 0 && is_shader(target.dialect.value_or(Dialect::glsl))) return false;
+  // OpenCL's -cl-nv-maxrregcount is ignored for a kernel that declares its group's size.
+  if (tiling.resident != 0 && target.dialect == Dialect::opencl) return false;
 
   // A tile takes loads only as wide as gives every thread a share, and only if they are aligned.
   const int lines = std::max(is_row_major(problem.a) ? tiling.block_m : 0,
