@@ -16,7 +16,8 @@ struct LetName {
 
   template <class X>
   auto operator=(const X& value) const {
-    return lang::let(name, value);
+    using lang::let;  // unqualified, so that the overloads in lang/vec.hpp are found too
+    return let(name, value);
   }
 };
 

@@ -24,6 +24,15 @@ template <class X, class U, class V>
 inline constexpr bool has_lanes_of =
     is_same<NumberOf<X>, U> && components_in<X> == components_in<V>;
 
+/// Whether A is a bool, or N of them, that can choose between lanes of T.
+template <class A, class T, int N>
+inline constexpr bool chooses_among =
+    is_bool<A> && (is_scalar<A> || lanes_of<A> == N) && (is_traced<T> || !is_traced<A>);
+
+/// V, which is traced if the bools of A are.
+template <class A, class V>
+using ChosenBy = If<is_bool<A>, Either<is_traced<A>, VecLike<A, NumberOf<V>, lanes_of<V>>, V>>;
+
 }  // namespace isotach::vec_detail
 
 #define ISOTACH_VEC_BITCAST(name, From, To)                \
@@ -90,20 +99,14 @@ ISOTACH_VEC_FN vec_detail::IfReal<T, N> mix(const BasicVec<T, N>& x, const Basic
 }
 
 /// Takes y where `choice` is true and x elsewhere, whatever the other holds.
-template <class T, int N, class A,
-          vec_detail::If<vec_detail::is_bool<A> &&
-                         (vec_detail::is_scalar<A> || vec_detail::lanes_of<A> == N)> = 0>
+template <class T, int N, class A, vec_detail::If<vec_detail::chooses_among<A, T, N>> = 0>
 ISOTACH_VEC_FN BasicVec<T, N> mix(const BasicVec<T, N>& x, const BasicVec<T, N>& y,
                                   const A& choice) {
   return vec_detail::select(choice, y, x);
 }
 
-template <class X, class Y, class A,
-          class V = vec_detail::Common<
-              vec_detail::Either<vec_detail::is_traced<A>,
-                                 vec_detail::Like<A, vec_detail::NumberOf<X>>, X>,
-              X, Y>,
-          vec_detail::If<vec_detail::is_bool<A> && !vec_detail::are_all<V, X, Y>> = 0>
+template <class X, class Y, class A, class V = vec_detail::ChosenBy<A, vec_detail::Common<X, Y>>,
+          vec_detail::If<!vec_detail::are_all<V, X, Y>> = 0>
 ISOTACH_VEC_FN auto mix(const X& x, const Y& y, const A& choice)
     -> decltype(vec_detail::narrow(mix(V(x), V(y), choice))) {
   return vec_detail::narrow(mix(V(x), V(y), choice));
@@ -136,39 +139,26 @@ ISOTACH_VEC_WIDEN(fma)
 
 /// The fraction of x, with the rest left in `whole`. Both have the sign of x.
 template <class X, class Whole, class V = vec_detail::Common<X>,
-          vec_detail::If<vec_detail::is_real<X> && !vec_detail::is_traced<X> &&
+          vec_detail::If<vec_detail::is_real<X> &&
                          vec_detail::has_lanes_of<Whole, vec_detail::NumberOf<X>, X>> = 0>
 ISOTACH_VEC_FN auto modf(const X& x, Whole& whole) {
   using T = typename V::value_type;
   const V copy(x);  // `whole` may be x itself
   whole = vec_detail::narrow(trunc(copy));
-  return vec_detail::narrow(vec_detail::map(
-      [](T a) {
-        T unused{};
-        return vec_detail::Lane<T>::modf(a, &unused);
-      },
-      copy));
+  return vec_detail::narrow(
+      vec_detail::map([](const T& a) { return vec_detail::Lane<T>::fraction(a); }, copy));
 }
 
 /// The significand of x, of a size in [0.5, 1), with its power of 2 left in `exponent`.
 template <class X, class Exponent, class V = vec_detail::Common<X>,
-          vec_detail::If<vec_detail::is_real<X> && !vec_detail::is_traced<X> &&
-                         vec_detail::has_lanes_of<Exponent, int, X>> = 0>
+          vec_detail::If<vec_detail::is_real<X> && vec_detail::has_lanes_of<Exponent, int, X>> = 0>
 ISOTACH_VEC_FN auto frexp(const X& x, Exponent& exponent) {
   using T = typename V::value_type;
-  exponent = vec_detail::narrow(vec_detail::map(
-      [](T a) {
-        int power = 0;
-        vec_detail::Lane<T>::frexp(a, &power);
-        return power;
-      },
-      x));
-  return vec_detail::narrow(vec_detail::map(
-      [](T a) {
-        int unused = 0;
-        return vec_detail::Lane<T>::frexp(a, &unused);
-      },
-      x));
+  const V copy(x);
+  exponent = vec_detail::narrow(
+      vec_detail::map([](const T& a) { return vec_detail::Lane<T>::exponent(a); }, copy));
+  return vec_detail::narrow(
+      vec_detail::map([](const T& a) { return vec_detail::Lane<T>::significand(a); }, copy));
 }
 
 /// x times 2 to the power of `exponent`.

@@ -13,17 +13,14 @@ ISOTACH_VEC_FN auto on_lane(const Function& function, const Xs&... xs) {
 
 template <int... I, class Function, class... Xs>
 ISOTACH_VEC_FN auto on_lanes(Indices<I...>, const Function& function, const Xs&... xs) {
-  return BasicVec<decltype(on_lane<0>(function, xs...)), sizeof...(I)>(
-      on_lane<I>(function, xs...)...);
+  return BasicVec<decltype(on_lane<0>(function, xs...)), sizeof...(I)>{
+      on_lane<I>(function, xs...)...};
 }
 
 /// The vector of what `function` returns for each lane of `xs`.
-///
-/// Here and wherever else lanes are taken apart, the vector comes by value. nvcc makes one wide
-/// load of a whole copy, but may make four narrow ones of members that are read by reference.
 template <class Function, class... Xs>
-ISOTACH_VEC_FN auto map(const Function& function, const Xs... xs) {
-  return on_lanes(IndicesBelow<most_of<1, lanes_of<Xs>...>>{}, function, xs...);
+ISOTACH_VEC_FN auto map(const Function& function, const Xs&... xs) {
+  return on_lanes(IndicesBelow<most_of<1, lanes_of<Xs>...>>{}, function, in_one_piece(xs)...);
 }
 
 /// Combines the first `Count` lanes, from the left.

@@ -12,7 +12,8 @@ namespace isotach::vec_detail {
 
 template <int... I, class Function>
 ISOTACH_VEC_FN auto vector_from(Indices<I...>, const Function& component_at) {
-  return BasicVec<decltype(component_at(0)), sizeof...(I)>(component_at(I)...);
+  // Braces evaluate from left to right, so that a traced kernel's text is the same everywhere.
+  return BasicVec<decltype(component_at(0)), sizeof...(I)>{component_at(I)...};
 }
 
 /// The vector whose component i is `component_at(i)`.
@@ -24,7 +25,7 @@ ISOTACH_VEC_FN auto make_vector(const Function& component_at) {
 template <int... J, class Function>
 ISOTACH_VEC_FN auto matrix_from(Indices<J...>, const Function& column_at) {
   using Column = decltype(column_at(0));
-  return BasicMat<ScalarOf<Column>, sizeof...(J), lanes_of<Column>>(column_at(J)...);
+  return BasicMat<ScalarOf<Column>, sizeof...(J), lanes_of<Column>>{column_at(J)...};
 }
 
 /// The matrix whose column j is `column_at(j)`.
@@ -58,7 +59,7 @@ struct BasicMat {
   /// From scalars and vectors, column by column.
   template <class... Parts, vec_detail::If<vec_detail::add_up_to<Columns * Rows, Parts...>> = 0>
   ISOTACH_VEC_FN BasicMat(const Parts&... parts)
-      : BasicMat(vec_detail::FromLanes{}, EachColumn{}, parts...) {}
+      : BasicMat(vec_detail::FromLanes{}, EachColumn{}, vec_detail::in_one_piece(parts)...) {}
 
   /// The identity times `diagonal`.
   template <class X, vec_detail::If<vec_detail::is_scalar<X>> = 0>
@@ -102,7 +103,7 @@ struct BasicMat {
   using EachRow = vec_detail::IndicesBelow<Rows>;
 
   template <int... J, class... Parts>
-  ISOTACH_VEC_FN BasicMat(vec_detail::FromLanes, vec_detail::Indices<J...>, const Parts... parts)
+  ISOTACH_VEC_FN BasicMat(vec_detail::FromLanes, vec_detail::Indices<J...>, const Parts&... parts)
       : columns_{column_of<J>(EachRow{}, parts...)...} {}
 
   template <int... J, class Function>
@@ -145,6 +146,7 @@ static_assert(sizeof(mat3) == 36 && alignof(mat3) == 4);
 static_assert(sizeof(mat4) == 64 && alignof(mat4) == 16);
 
 // A scalar beside a matrix goes into each element.
+// clang-format off
 #define ISOTACH_MAT_WITH_SCALAR(op)                                                               \
   template <class T, int C, int R, class X, vec_detail::If<vec_detail::is_scalar<X>> = 0>         \
   ISOTACH_VEC_FN auto operator op(const BasicMat<T, C, R>& m, const X& x) {                       \
@@ -155,9 +157,10 @@ static_assert(sizeof(mat4) == 64 && alignof(mat4) == 16);
     return vec_detail::make_matrix<C>([&](int j) { return x op m[j]; });                          \
   }                                                                                               \
   template <class T, int C, int R, class X>                                                       \
-  ISOTACH_VEC_FN auto operator op## = (BasicMat<T, C, R> & m, const X& x)->decltype(m = m op x) { \
+  ISOTACH_VEC_FN auto operator op##=(BasicMat<T, C, R>& m, const X& x) -> decltype(m = m op x) {  \
     return m = m op x;                                                                            \
   }
+// clang-format on
 
 #define ISOTACH_MAT_ELEMENTWISE(op)                                                         \
   template <class T, class U, int C, int R>                                                 \
@@ -185,16 +188,15 @@ ISOTACH_VEC_FN BasicMat<T, C, R> operator-(const BasicMat<T, C, R>& m) {
 }
 
 /// A matrix times a column.
-template <class T, class U, int C, int R, Packing P>
-ISOTACH_VEC_FN vec_detail::If<vec_detail::is_same<vec_detail::NumberOf<T>, vec_detail::NumberOf<U>>,
-                              vec_detail::Common<BasicVec<T, R>, U>>
-operator*(const BasicMat<T, C, R>& m, const BasicVec<U, C, P> v) {
-  return vec_detail::combine_columns<C>(m, v);
+template <class T, int C, int R, class V, vec_detail::If<vec_detail::lanes_of<V> == C> = 0>
+ISOTACH_VEC_FN vec_detail::Common<BasicVec<T, R>, BasicVec<vec_detail::ScalarOf<V>, R>> operator*(
+    const BasicMat<T, C, R>& m, const V& v) {
+  return vec_detail::combine_columns<C>(m, vec_detail::in_one_piece(v));
 }
 
 /// A row times a matrix.
-template <class T, class U, int C, int R, Packing P>
-ISOTACH_VEC_FN auto operator*(const BasicVec<U, R, P>& v, const BasicMat<T, C, R>& m) {
+template <class T, int C, int R, class V, vec_detail::If<vec_detail::lanes_of<V> == R> = 0>
+ISOTACH_VEC_FN auto operator*(const V& v, const BasicMat<T, C, R>& m) {
   return vec_detail::make_vector<C>([&](int j) { return dot(v, m[j]); });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 // GLSL's matrix functions. The inverse of a singular matrix is undefined.
+// Those that take columns apart take the matrix by value, for the reason given at `in_one_piece`.
 
 #include <isotach/vec/geometric.hpp>
 #include <isotach/vec/matrix.hpp>
@@ -27,7 +28,7 @@ struct Minors {
 
 }  // namespace isotach::vec_detail
 
-// NOLINTBEGIN(readability-identifier-naming): GLSL's names
+// NOLINTBEGIN(modernize-use-constraints, readability-identifier-naming): C++17; GLSL's names
 namespace isotach {
 
 template <class T, class U, int C, int R>
@@ -35,9 +36,11 @@ ISOTACH_VEC_FN auto matrixCompMult(const BasicMat<T, C, R>& a, const BasicMat<U,
   return vec_detail::make_matrix<C>([&](int j) { return a[j] * b[j]; });
 }
 
-template <class T, class U, int C, int R, Packing P, Packing Q>
-ISOTACH_VEC_FN auto outerProduct(const BasicVec<T, R, P>& column, const BasicVec<U, C, Q> row) {
-  return vec_detail::make_matrix<C>([&](int j) { return column * row[j]; });
+template <class Column, class Row, class V = vec_detail::Common<Row>,
+          vec_detail::If<vec_detail::is_vector<Column> && vec_detail::is_vector<Row>> = 0>
+ISOTACH_VEC_FN auto outerProduct(const Column& column, const Row& row) {
+  const V factors(row);
+  return vec_detail::make_matrix<V::length()>([&](int j) { return column * factors[j]; });
 }
 
 template <class T, int C, int R>
@@ -88,4 +91,4 @@ ISOTACH_VEC_FN BasicMat<T, 4> inverse(const BasicMat<T, 4> m) {
 }
 
 }  // namespace isotach
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(modernize-use-constraints, readability-identifier-naming)

@@ -13,11 +13,13 @@ using Operands = If<is_vector<A> || is_vector<B>, Common<A, B>>;
 
 }  // namespace isotach::vec_detail
 
+// clang-format off
 #define ISOTACH_VEC_ASSIGNMENT(op)                                                                \
   template <class T, int N, Packing P, class B>                                                   \
-  ISOTACH_VEC_FN auto operator op## = (BasicVec<T, N, P> & a, const B& b)->decltype(a = a op b) { \
+  ISOTACH_VEC_FN auto operator op##=(BasicVec<T, N, P>& a, const B& b) -> decltype(a = a op b) {  \
     return a = a op b;                                                                            \
   }
+// clang-format on
 
 #define ISOTACH_VEC_OPERATOR(op, is_allowed)                                            \
   template <class A, class B, class V = vec_detail::Operands<A, B>>                     \

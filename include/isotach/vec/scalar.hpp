@@ -32,7 +32,8 @@ namespace isotach::vec_detail {
 template <class T>
 struct Lane {
   template <class X>
-  ISOTACH_VEC_FN static T from(X x) {
+  ISOTACH_VEC_FN static T from(const X& x) {
+    static_assert(!is_traced<X>, "a vec4 holds C++ numbers; write Val<vec4>(...) for traced ones");
     return static_cast<T>(x);
   }
 
@@ -81,6 +82,22 @@ struct Lane {
 #else
     return 1 / sqrt(x);
 #endif
+  }
+
+  ISOTACH_HOST_DEVICE static T fraction(T x) {
+    T whole{};
+    return modf(x, &whole);
+  }
+
+  ISOTACH_HOST_DEVICE static T significand(T x) {
+    int power = 0;
+    return frexp(x, &power);
+  }
+
+  ISOTACH_HOST_DEVICE static int exponent(T x) {
+    int power = 0;
+    frexp(x, &power);
+    return power;
   }
 
   // These read the bits, so that they still answer under -ffast-math.

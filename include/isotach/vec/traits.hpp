@@ -132,6 +132,13 @@ inline constexpr bool is_number = is_real<X> || is_integer<X>;
 template <class X>
 inline constexpr bool is_signed = is_real<X> || is_same<NumberOf<X>, int>;
 
+/// A copy of `x`, to take the lanes from. nvcc makes one wide load of a whole copy, but may make
+/// four narrow ones of members that are read by reference. Traced variables cannot be copied.
+template <class X>
+ISOTACH_VEC_FN Either<is_traced<X>, const X&, X> in_one_piece(const X& x) {
+  return x;  // NOLINT(bugprone-return-const-ref-from-parameter): used within one expression
+}
+
 /// Whether the scalar or vector X may stand beside lanes of T. Vectors and traced values never
 /// change their type. A C++ scalar does, so that `v * 2` and `v * 0.5` mean what they do in GLSL,
 /// except that a real is no integer, and that the kernel language takes no double for an f32.

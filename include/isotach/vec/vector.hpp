@@ -48,6 +48,16 @@ ISOTACH_VEC_FN const auto& lane(const X& x) {
   }
 }
 
+/// Lane `i` of N. Members are no array, so `(&x)[i]` would be undefined.
+template <int N, class Vector>
+ISOTACH_VEC_FN auto& lane_at(Vector& vector, [[maybe_unused]] int i) {
+  if constexpr (N == 1) {
+    return vector.x;
+  } else {
+    return i == N - 1 ? named_lane<N - 1>(vector) : lane_at<N - 1>(vector, i);
+  }
+}
+
 template <class X>
 inline constexpr int components_in = is_scalar<X> ? 1 : lanes_of<X>;
 
@@ -87,21 +97,22 @@ struct BasicVec : vec_detail::Members<T, N, P> {
   /// From scalars and shorter vectors, in order: `vec4(v.x, uv, 1)`.
   template <class... Parts, vec_detail::If<vec_detail::add_up_to<N, Parts...>> = 0>
   ISOTACH_VEC_FN BasicVec(const Parts&... parts)
-      : BasicVec(vec_detail::FromLanes{}, Lanes{}, parts...) {}
+      : BasicVec(vec_detail::FromLanes{}, Lanes{}, vec_detail::in_one_piece(parts)...) {}
 
   /// Between aligned and packed.
   template <class X, vec_detail::If<vec_detail::is_same_vector<X, T, N>> = 0>
-  ISOTACH_VEC_FN BasicVec(const X& vector) : BasicVec(Lanes{}, vector) {}
+  ISOTACH_VEC_FN BasicVec(const X& vector) : BasicVec(Lanes{}, vec_detail::in_one_piece(vector)) {}
 
   /// One scalar in every lane, or the first N lanes of any vector, converted.
   template <class X, vec_detail::If<(vec_detail::is_scalar<X> || vec_detail::lanes_of<X> >= N) &&
                                         !vec_detail::is_same_vector<X, T, N>,
                                     long> = 0>
-  ISOTACH_VEC_FN explicit BasicVec(const X& source) : BasicVec(Lanes{}, source) {}
+  ISOTACH_VEC_FN explicit BasicVec(const X& source)
+      : BasicVec(Lanes{}, vec_detail::in_one_piece(source)) {}
 
   /// From and to CUDA's, HIP's, SYCL's or GLM's vector of the same scalar and length.
   template <class X, vec_detail::If<vec_detail::is_foreign_vector<X, T, N>, bool> = true>
-  ISOTACH_VEC_FN BasicVec(const X& vector) : BasicVec(vector, Lanes{}) {}
+  ISOTACH_VEC_FN BasicVec(const X& vector) : BasicVec(vec_detail::in_one_piece(vector), Lanes{}) {}
 
   template <class X, vec_detail::If<vec_detail::is_foreign_vector<X, T, N>> = 0>
   ISOTACH_VEC_FN operator X() const {
@@ -112,12 +123,12 @@ struct BasicVec : vec_detail::Members<T, N, P> {
 
   template <class Index>
   ISOTACH_VEC_FN T& operator[](Index i) {
-    return at<0>(*this, static_cast<int>(i));
+    return vec_detail::lane_at<N>(*this, static_cast<int>(i));
   }
 
   template <class Index>
   ISOTACH_VEC_FN const T& operator[](Index i) const {
-    return at<0>(*this, static_cast<int>(i));
+    return vec_detail::lane_at<N>(*this, static_cast<int>(i));
   }
 
  private:
@@ -125,26 +136,16 @@ struct BasicVec : vec_detail::Members<T, N, P> {
   using Lanes = vec_detail::IndicesBelow<N>;
 
   template <int... I, class... Parts>
-  ISOTACH_VEC_FN BasicVec(vec_detail::FromLanes, vec_detail::Indices<I...>, const Parts... parts)
+  ISOTACH_VEC_FN BasicVec(vec_detail::FromLanes, vec_detail::Indices<I...>, const Parts&... parts)
       : Members{vec_detail::Lane<T>::from(vec_detail::component<I>(parts...))...} {}
 
   template <int... I, class X>
-  ISOTACH_VEC_FN BasicVec(vec_detail::Indices<I...>, const X source)
+  ISOTACH_VEC_FN BasicVec(vec_detail::Indices<I...>, const X& source)
       : Members{vec_detail::Lane<T>::from(vec_detail::lane<I>(source))...} {}
 
   template <class X, int... I>
-  ISOTACH_VEC_FN BasicVec(const X foreign, vec_detail::Indices<I...>)
+  ISOTACH_VEC_FN BasicVec(const X& foreign, vec_detail::Indices<I...>)
       : Members{vec_detail::foreign_lane<T, I>(foreign)...} {}
-
-  // Members are no array, so `(&x)[i]` would be undefined.
-  template <int I, class Self>
-  ISOTACH_VEC_FN static auto& at(Self& self, [[maybe_unused]] int i) {
-    if constexpr (I + 1 == N) {
-      return vec_detail::named_lane<I>(self);
-    } else {
-      return i == I ? vec_detail::named_lane<I>(self) : at<I + 1>(self, i);
-    }
-  }
 };
 
 using vec2 = BasicVec<float, 2>;
