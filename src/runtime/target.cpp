@@ -14,12 +14,24 @@ Limits cuda_limits() {
           .buffer_bytes = overflowed};
 }
 
+namespace {
+
+Limits portable_limits(Dialect dialect) {
+  if (dialect != Dialect::cuda && dialect != Dialect::hip) return {};
+  Limits limits = cuda_limits();
+  // AMD counts a grid in threads, with 32 bits for each dimension.
+  if (dialect == Dialect::hip) limits.groups.x = UINT32_MAX / limits.threads_per_group;
+  return limits;
+}
+
+}  // namespace
+
 Target portable_target(Dialect dialect) {
   const bool is_cuda = dialect == Dialect::cuda;
   return {.name = fmt::format("portable {}", name_of(dialect)),
           .dialect = dialect,
           .features = portable_features(dialect),
-          .limits = is_cuda ? cuda_limits() : Limits{},
+          .limits = portable_limits(dialect),
           .vendor = is_cuda ? Vendor::nvidia : Vendor::other};
 }
 

@@ -13,12 +13,6 @@ CudaModule parsed(cuda::Compilation compilation, const CompileRequest& request) 
           std::move(compilation)};
 }
 
-bool mentions_extern_c(const CudaSources& sources) {
-  return std::ranges::any_of(sources.files, [](const CudaSources::File& file) {
-    return file.text.find("extern \"C\"") != std::string::npos;
-  });
-}
-
 // Only a probe shows the types of an extern "C" kernel, and only compiling shows that a kernel is
 // one. So the first compilation guesses what to probe, and later ones are told.
 CudaModule compile_with_types(const CudaCompiler& compiler, const CompileRequest& request) {
@@ -27,7 +21,7 @@ CudaModule compile_with_types(const CudaCompiler& compiler, const CompileRequest
   const std::string question = "probe for " + request.entry;
   const std::optional<std::string> known = compiler.recall(question);
   const std::string probed =
-      known.value_or(mentions_extern_c(compiler.sources()) ? request.entry : "");
+      known.value_or(compiler.sources().mentions("extern \"C\"") ? request.entry : "");
   std::optional<cuda::Compilation> first;
   if (!probed.empty()) first = compiler.try_probe(probed);
   const bool has_probe = first.has_value();

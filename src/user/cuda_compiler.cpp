@@ -81,6 +81,19 @@ int architecture_of(const Target& target) {
 
 }  // namespace
 
+void add_includes(cuda::Unit& unit, const CudaSources& sources, const CudaOptions& options,
+                  const CudaToolkit& toolkit) {
+  std::vector<std::filesystem::path> folders = options.folders;
+  for (const CudaSources::File& file : sources.files) {
+    for (const std::string& name : file.marked_as)
+      unit.headers[name] = line_directive(file.path) + file.text;
+    if (!file.marked_as.empty()) folders.push_back(file.path.parent_path());
+  }
+  folders.insert(folders.end(), toolkit.header_folders.begin(), toolkit.header_folders.end());
+  for (const std::filesystem::path& folder : folders)
+    unit.flags.push_back("--include-path=" + folder.string());
+}
+
 CudaCompiler::CudaCompiler(const CompileRequest& request, const Target& target,
                            const CompileCache& cache)
     : request_(request),
@@ -126,15 +139,7 @@ std::string CudaCompiler::unit(Tool tool, std::string_view probed) const {
 cuda::Compilation CudaCompiler::run_nvrtc(const std::string& text) const {
   cuda::Unit input{
       .name = sources_.files.front().path.string(), .text = text, .flags = options_.nvrtc_flags};
-  std::vector<std::filesystem::path> folders = options_.folders;
-  for (const CudaSources::File& file : sources_.files) {
-    for (const std::string& name : file.marked_as)
-      input.headers[name] = line_directive(file.path) + file.text;
-    if (!file.marked_as.empty()) folders.push_back(file.path.parent_path());
-  }
-  folders.insert(folders.end(), toolkit_.header_folders.begin(), toolkit_.header_folders.end());
-  for (const std::filesystem::path& folder : folders)
-    input.flags.push_back("--include-path=" + folder.string());
+  add_includes(input, sources_, options_, toolkit_);
   return nvrtc_.compile_unit(input);
 }
 

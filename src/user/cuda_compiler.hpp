@@ -11,6 +11,10 @@
 
 namespace isotach::user {
 
+/// Lets NVRTC find the user's headers and the toolkit's.
+void add_includes(cuda::Unit& unit, const CudaSources& sources, const CudaOptions& options,
+                  const CudaToolkit& toolkit);
+
 /// Compiles one request's .cu file, with NVRTC or else with nvcc, or finds it compiled.
 class CudaCompiler {
  public:

@@ -108,6 +108,11 @@ CudaSources::CudaSources(const fs::path& file, const CudaOptions& options)
   for (std::size_t i = 0; i < files.size(); ++i) scanner.scan(i);
 }
 
+bool CudaSources::mentions(std::string_view text) const {
+  return std::ranges::any_of(
+      files, [&](const File& file) { return file.text.find(text) != std::string::npos; });
+}
+
 std::string CudaSources::fingerprint() const {
   std::string lines;
   for (const File& file : files) {
@@ -117,10 +122,10 @@ std::string CudaSources::fingerprint() const {
   return lines;
 }
 
-std::string line_directive(const fs::path& path) {
+std::string line_directive(const fs::path& path, u64 line) {
   std::string name = path.string();
   std::ranges::replace_if(name, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
-  return fmt::format("#line 1 \"{}\"\n", name);
+  return fmt::format("#line {} \"{}\"\n", line, name);
 }
 
 }  // namespace isotach::user

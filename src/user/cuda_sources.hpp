@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "user/cuda_options.hpp"
@@ -21,6 +22,8 @@ struct CudaSources {
 
   CudaSources(const std::filesystem::path& file, const CudaOptions& options);
 
+  bool mentions(std::string_view text) const;
+
   /// Changes whenever a file does.
   std::string fingerprint() const;
 
@@ -30,6 +33,6 @@ struct CudaSources {
 };
 
 /// `#line 1 "path"`, so that a log names the user's file.
-std::string line_directive(const std::filesystem::path& path);
+std::string line_directive(const std::filesystem::path& path, u64 line = 1);
 
 }  // namespace isotach::user

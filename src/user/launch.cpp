@@ -19,9 +19,11 @@ struct Language {
   std::string_view other_backend{};  ///< One that runs it too, when it is named.
 };
 
-constexpr std::array<Language, 5> languages{{
+constexpr std::array<Language, 7> languages{{
     {".cu", Dialect::cuda, "cuda"},
     {".ptx", Dialect::cuda, "cuda"},
+    {".hip", Dialect::hip, "hip"},
+    {".cl", Dialect::opencl, "opencl"},
     {".comp", Dialect::glsl, "vulkan"},
     {".spv", Dialect::glsl, "vulkan"},
     {".wgsl", Dialect::wgsl, "webgpu", "dawn"},
@@ -35,8 +37,9 @@ const Language* find_language(std::string_view file) {
 }
 
 [[noreturn]] void refuse_name(std::string_view text) {
-  throw Error(ErrorKind::invalid_argument, fmt::format("'{}' does not name a kernel", text),
-              "write FILE[:ENTRY][@DEVICE], where FILE ends in .cu, .ptx, .comp, .spv or .wgsl");
+  throw Error(
+      ErrorKind::invalid_argument, fmt::format("'{}' does not name a kernel", text),
+      "write FILE[:ENTRY][@DEVICE], where FILE ends in .cu, .ptx, .hip, .cl, .comp, .spv or .wgsl");
 }
 
 const Language& language_of(const KernelName& kernel) {

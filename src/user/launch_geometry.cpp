@@ -147,8 +147,8 @@ std::optional<std::string> check_geometry(const Target& target, const Geometry& 
     return fmt::format("it has {}x{}x{} groups, and {} allows {}x{}x{}", groups.x, groups.y,
                        groups.z, target.name, most.x, most.y, most.z);
   }
-  if (geometry.shared_bytes != 0 && target.dialect != Dialect::cuda)
-    return fmt::format("--shared is {}, and only CUDA has dynamic shared memory",
+  if (geometry.shared_bytes != 0 && is_shader(target.dialect.value_or(Dialect::glsl)))
+    return fmt::format("--shared is {}, and only CUDA, HIP and OpenCL have dynamic shared memory",
                        geometry.shared_bytes);
   const u64 room = std::max(target.limits.shared_bytes, target.limits.dynamic_shared_bytes);
   if (geometry.shared_bytes > room)

@@ -8,6 +8,7 @@
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda/stream.hpp"
 #include "base/text.hpp"
+#include "runtime/readback.hpp"
 
 namespace isotach::cuda {
 namespace {
@@ -25,7 +26,10 @@ class CudaDriver final : public Driver {
   std::unique_ptr<Allocation> allocate(u64 bytes) override {
     const Current current(context_);
     auto memory = std::make_unique<Memory>(context_);
-    check(api().allocate(memory->pointer.out(), bytes), "allocate memory");
+    check(ReadbackScope::is_open()
+              ? api().host_allocate(memory->mapped.out(), bytes, host_memory_mapped)
+              : api().allocate(memory->pointer.out(), bytes),
+          "allocate memory");
     return memory;
   }
 
@@ -37,8 +41,7 @@ class CudaDriver final : public Driver {
     check(api().module_function(&kernel->function, kernel->module.get(), source.entry.c_str()),
           "find a kernel's entry point");
     kernel->threads = source.threads;
-    for (const Parameter& parameter : source.parameters)
-      kernel->is_buffer.push_back(parameter.is_buffer);
+    kernel->parameters = ParameterList(source);
     return kernel;
   }
 
@@ -55,6 +58,18 @@ class CudaDriver final : public Driver {
   PrimaryContext context_;
   Stream stream_;
 };
+
+/// 0 if the driver does not tell.
+int optional_attribute(int device, int attribute) {
+  int value = 0;
+  return api().device_attribute(&value, attribute, device) == Result::success ? value : 0;
+}
+
+/// Memory moves data on both edges of its clock.
+double peak_bytes_per_second(int device) {
+  return 2e3 * optional_attribute(device, attribute_memory_kilohertz) *
+         optional_attribute(device, attribute_memory_bus_bits) / 8;
+}
 
 Adapter adapter(int ordinal, int driver_version) {
   int device = 0;
@@ -75,6 +90,9 @@ Adapter adapter(int ordinal, int driver_version) {
   Target target = portable_target(Dialect::cuda);
   target.architecture = 10 * major + minor;
   target.cuda_major = driver_version / 1000;
+  target.compute_units =
+      narrow<std::uint32_t>(optional_attribute(device, attribute_multiprocessors));
+  target.peak_bytes_per_second = peak_bytes_per_second(device);
   target.limits.dynamic_shared_bytes =
       std::max(target.limits.shared_bytes, narrow<u64>(shared_bytes));
   const auto compiler = std::make_shared<const Nvrtc>(target.architecture, target.cuda_major);

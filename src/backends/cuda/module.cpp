@@ -95,11 +95,7 @@ std::unique_ptr<Kernel> load_kernel(const PrimaryContext& context, const Module&
   reserve_shared_memory(*kernel, module, shared_bytes);
   fill_symbols(context, *kernel, module);
   kernel->threads = module.threads;
-  for (const Slot& slot : module.slots) {
-    if (slot.kind == Slot::Kind::symbol) continue;
-    kernel->is_buffer.push_back(slot.kind == Slot::Kind::buffer);
-    kernel->values.push_back(slot.contents);
-  }
+  kernel->parameters = ParameterList(module);
   return kernel;
 }
 

@@ -2,6 +2,7 @@
 
 #include "backends/cuda/api.hpp"
 #include "runtime/driver.hpp"
+#include "runtime/parameter_list.hpp"
 
 namespace isotach::cuda {
 
@@ -55,10 +56,13 @@ class Owned : Pinned {
   Value value_{};
 };
 
+/// It has one of the two.
 struct Memory final : Allocation {
-  explicit Memory(const PrimaryContext& context) : pointer(context, api().free) {}
+  explicit Memory(const PrimaryContext& context)
+      : pointer(context, api().free), mapped(context, api().host_free) {}
 
   Owned<Pointer> pointer;
+  Owned<void*> mapped;  ///< The host's memory, which kernels reach at the same address.
 };
 
 struct Kernel final : Program {
@@ -68,9 +72,7 @@ struct Kernel final : Program {
   Handle function = nullptr;
   Dim3 threads;
   unsigned dynamic_shared_bytes = 0;
-  std::vector<bool> is_buffer;  ///< For each parameter.
-  /// For each parameter of a user's kernel, whose values are fixed. Ours get theirs at launch.
-  std::vector<std::vector<std::byte>> values;
+  ParameterList parameters;
 };
 
 }  // namespace isotach::cuda

@@ -3,11 +3,18 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace isotach::cuda {
 namespace {
 
+/// Null unless it is in the host's memory.
+std::byte* mapped(const Allocation& allocation) {
+  return static_cast<std::byte*>(static_cast<const Memory&>(allocation).mapped.get());
+}
+
 Pointer address(const Allocation& allocation, u64 offset) {
+  if (const std::byte* host = mapped(allocation)) return std::bit_cast<Pointer>(host + offset);
   return static_cast<const Memory&>(allocation).pointer.get() + offset;
 }
 
@@ -27,12 +34,22 @@ Stream::Stream(const PrimaryContext& context)
 }
 
 void Stream::write(Allocation& to, u64 offset, std::span<const std::byte> bytes) {
+  if (std::byte* host = mapped(to)) {
+    wait();
+    std::memcpy(host + offset, bytes.data(), bytes.size());
+    return;
+  }
   const Current current(context_);
   check(api().write(address(to, offset), bytes.data(), bytes.size(), stream_.get()), "upload");
   wait();  // if the caller's memory is pinned, the copy has not read it yet
 }
 
 void Stream::read(Allocation& from, u64 offset, std::span<std::byte> bytes) {
+  if (const std::byte* host = mapped(from)) {
+    wait();
+    std::memcpy(bytes.data(), host + offset, bytes.size());
+    return;
+  }
   const Current current(context_);
   check(api().read(bytes.data(), address(from, offset), bytes.size(), stream_.get()), "download");
   wait();
@@ -51,23 +68,10 @@ void Stream::copy(Slice to, Slice from) {
 void Stream::launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
                     std::span<const Scalar> scalars) {
   const auto& kernel = static_cast<const Kernel&>(program);
-  const std::size_t count = kernel.is_buffer.size();
-  words_.resize(count);
-  parameters_.resize(count);
-  auto buffer = buffers.begin();
-  auto scalar = scalars.begin();
-  for (std::size_t i = 0; i < count; ++i) {
-    if (kernel.is_buffer[i] || kernel.values.empty()) {
-      words_[i] = kernel.is_buffer[i] ? address(*buffer++) : (scalar++)->bits;
-      parameters_[i] = &words_[i];
-    } else {
-      parameters_[i] = kernel.values[i].data();
-    }
-  }
   const Current current(context_);
   check(api().launch(kernel.function, groups.x, groups.y, groups.z, kernel.threads.x,
                      kernel.threads.y, kernel.threads.z, kernel.dynamic_shared_bytes, stream_.get(),
-                     parameters_.data(), nullptr),
+                     kernel.parameters.point_to(buffers, scalars, address, room_), nullptr),
         "launch a kernel");
 }
 

@@ -27,9 +27,7 @@ class Stream final : public Queue {
   Owned<Handle> stream_;
   Owned<Handle> begin_;
   Owned<Handle> end_;
-  // Room for a launch's parameters, kept so that launching does not allocate.
-  std::vector<u64> words_;
-  std::vector<const void*> parameters_;
+  ParameterList::Room room_;
 };
 
 }  // namespace isotach::cuda

@@ -10,11 +10,8 @@
 namespace isotach::hip {
 namespace {
 
-/// The compiler inside AMD's hiprtc.
 struct Comgr {
-  Library library{{.files = {library_file("amd_comgr", "3"), library_file("amd_comgr", "2")},
-                   .folders = rocm_folders(),
-                   .remedy = "install ROCm's comgr beside its hiprtc"}};
+  Library library = load_comgr();
 
   void (*version)(std::size_t*, std::size_t*) = library["amd_comgr_get_version"];
   int (*isa_count)(std::size_t*) = library["amd_comgr_get_isa_count"];

@@ -20,9 +20,16 @@ Library load_rocm(std::string_view part) {
 }
 
 Library load_nvidia() {
+  // Once this is loaded, it meets the library's need of it, wherever it was found.
+  const Library nvrtc({.files = {library_file("nvrtc", "13")},
+                       .folders = cuda_toolkit_folders(),
+                       .remedy = "HIP_PLATFORM=nvidia needs NVRTC 13: install conda-forge's "
+                                 "cuda-nvrtc, or the CUDA toolkit with CUDA_HOME set"});
+  // The tests' programs are one folder further in.
+  const std::filesystem::path beside = this_program().parent_path();
   return Library({.files = {library_file("isotach-hip-nvidia")},
-                  .folders = {this_program().parent_path(), ISOTACH_BUILD_FOLDER},
-                  .remedy = "HIP_PLATFORM=nvidia needs NVIDIA's driver, NVRTC and the library that "
+                  .folders = {beside, beside.parent_path(), ISOTACH_BUILD_FOLDER},
+                  .remedy = "HIP_PLATFORM=nvidia needs NVIDIA's driver and the library that "
                             "tools/hip-nvidia/build makes; unset it for AMD's GPUs"});
 }
 
@@ -46,13 +53,19 @@ std::vector<std::filesystem::path> rocm_folders() {
   return folders;
 }
 
+Library load_comgr() {
+  return Library({.files = {library_file("amd_comgr", "3"), library_file("amd_comgr", "2")},
+                  .folders = rocm_folders(),
+                  .remedy = "install ROCm's comgr beside its hiprtc"});
+}
+
 Functions::Functions(Platform platform, std::string_view part)
     : platform_(platform), library_(platform == Platform::amd ? load_rocm(part) : load_nvidia()) {}
 
 Library::Symbol Functions::operator[](const char* name) const {
   if (platform_ == Platform::amd) return library_[name];
-  // HIP's own names are taken there, by the inline functions that the library is made of.
-  return library_[fmt::format("isotach_{}", name).c_str()];
+  // HIP's functions are inline there, so the library exports a pointer to each.
+  return {*static_cast<void* const*>(library_[fmt::format("isotach_{}", name).c_str()].address)};
 }
 
 }  // namespace isotach::hip

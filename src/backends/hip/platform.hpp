@@ -19,6 +19,9 @@ Platform chosen_platform();
 /// Where ROCm's libraries are when the system's loader does not know of them, best first.
 std::vector<std::filesystem::path> rocm_folders();
 
+/// The compiler inside AMD's hiprtc.
+Library load_comgr();
+
 /// A platform's functions, by HIP's names for them.
 class Functions {
  public:

@@ -29,6 +29,10 @@ namespace {
 template <Real T>
 using Body = void (*)(const Tiles&, const Gemm<T>&);
 
+bool heeds_resident_groups(const Target& target) {
+  return target.dialect == Dialect::cuda || target.dialect == Dialect::hip;
+}
+
 /// How a rung gets at A and B, which decides the tiles that it can have. Each includes the last.
 enum class Method : std::uint8_t { direct, shared_tiles, quads, warps };
 
@@ -212,7 +216,7 @@ class RungVariant final : public GemmVariant {
     // A software device pays for every unrolled line when it compiles.
     Tiles tiles = target.software || fitting == defaults.end() ? defaults.back() : *fitting;
     // Only CUDA listens, and f64 needs twice the registers.
-    if (target.dialect != Dialect::cuda || problem.type != DType::f32) tiles.resident = 0;
+    if (!heeds_resident_groups(target) || problem.type != DType::f32) tiles.resident = 0;
 
     Config config;
     for (const auto& [name, member] : parameters) {
@@ -229,7 +233,7 @@ class RungVariant final : public GemmVariant {
   bool is_worth_trying(const Target& target, const GemmProblem& problem,
                        const Config& config) const override {
     const Tiles tiles = to_tiles(config);
-    if (tiles.resident != 0 && target.dialect != Dialect::cuda) return false;
+    if (tiles.resident != 0 && !heeds_resident_groups(target)) return false;
     const int registers = tiles.thread_m * tiles.thread_n * narrow<int>(size_of(problem.type) / 4);
     return registers < std::min(255, 65536 / (tiles.threads() * std::max(tiles.resident, 1)));
   }
