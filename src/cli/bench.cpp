@@ -16,7 +16,10 @@
 #include "cli/flags.hpp"
 #include "cli/launch_flags.hpp"
 #include "cli/records.hpp"
+#include "cli/side_by_side.hpp"
+#include "cli/sycl_bundle.hpp"
 #include "cli/tables.hpp"
+#include "measure/vec_bench.hpp"
 
 namespace isotach::cli {
 namespace {
@@ -94,14 +97,20 @@ struct Job {
   Problems problems;
   BenchSettings settings;
   bool machine_has_gpu = false;
+  Peaks peaks{};
+  std::string models{};  ///< STREAM's tables of the models side by side, until they are printed.
 
-  std::vector<Result> run(std::string_view workload, const Hardware& hardware) const {
+  std::vector<Result> run(std::string_view workload, const Hardware& hardware) {
     Bench bench(hardware, settings);
     if (workload == "launch") return bench.launch();
     std::vector<Result> results;
     const auto add = [&](std::vector<Result> more) {
       std::ranges::move(more, std::back_inserter(results));
     };
+    if (workload == "vec") {
+      for (const u64 size : problems.sizes) add(bench_vec(hardware, settings, size));
+      return problems.sizes.empty() ? bench_vec(hardware, settings, std::nullopt) : results;
+    }
     for (const DType type : problems.types) {
       if (workload == "stream") {
         for (const u64 size :
@@ -119,7 +128,14 @@ struct Job {
                                    : time_first_calls(hardware, settings, type, shape));
       }
     }
+    if (workload == "stream") compare_models(hardware, results, bench.peak_bytes_per_second());
     return results;
+  }
+
+  void compare_models(const Hardware& hardware, std::span<const Result> results, double peak) {
+    models += side_by_side(hardware.reference.name, results, peak);
+    if (peak == 0) return;
+    for (const DeviceInfo& device : hardware.devices) peaks[device.id] = peak;
   }
 };
 
@@ -165,7 +181,9 @@ ExitCode bench_command(const BenchFlags& flags) {
   const std::vector<std::string> workloads = distinct_workloads(flags.workloads);
   const auto runs = [&](const char* name) { return std::ranges::count(workloads, name) != 0; };
   const bool has_gemm = runs("gemm") || runs("ladder");
-  warn_of_unused(job.problems, has_gemm || runs("first-call"), runs("stream"));
+  warn_of_unused(job.problems, has_gemm || runs("first-call"), runs("stream") || runs("vec"));
+  if (runs("vec") && job.problems.types != std::vector{DType::f32})
+    throw Error(ErrorKind::invalid_argument, "bench vec runs in f32 only", "leave out --dtype");
   check_own_gemms_fit(flags, job.problems.gemm, has_gemm);
   job.settings.own_gemms = parse_own_gemms(flags);
 
@@ -178,6 +196,10 @@ ExitCode bench_command(const BenchFlags& flags) {
       group_by_hardware(names.empty() ? list.devices : named, list.devices);
   list.devices = devices_of(all_hardware);
   if (!names.empty()) list.unavailable.clear();
+  for (const Hardware& hardware : all_hardware) {
+    precompile_bench(hardware, job.machine_has_gpu, workloads, job.problems,
+                     job.settings.preference);
+  }
 
   // Tables are held back until something has run, so that a refusal leaves stdout empty.
   std::string tables = to_table(list);
@@ -186,7 +208,7 @@ ExitCode bench_command(const BenchFlags& flags) {
     const std::size_t first = results.size();
     for (const Hardware& hardware : all_hardware)
       std::ranges::move(job.run(workload, hardware), std::back_inserter(results));
-    tables += '\n' + to_table(std::span(results).subspan(first));
+    tables += '\n' + to_table(std::span(results).subspan(first)) + std::exchange(job.models, {});
     if (has_run_a_problem(results)) report.say(std::exchange(tables, {}));
   }
 
@@ -198,8 +220,8 @@ ExitCode bench_command(const BenchFlags& flags) {
   report.say(tables);
   Json body = to_json(list);
   body["seed"] = job.settings.seed;
-  body["results"] = to_json(results);
-  report.save(body, to_csv(results));
+  body["results"] = to_json(results, job.peaks);
+  report.save(body, to_csv(results, job.peaks));
   complain_of_faults(results);
   return exit_code_for(results);
 }

@@ -13,8 +13,10 @@
 #include <isotach/warnings.hpp>
 
 #include "base/system.hpp"
+#include "cli/babelstream.hpp"
 #include "cli/commands.hpp"
 #include "cli/faults.hpp"
+#include "cli/sycl_bundle.hpp"
 
 namespace isotach::cli {
 namespace {
@@ -52,7 +54,7 @@ void add_problem(CLI::App& command, ProblemFlags& flags) {
 
 void add_bench(CLI::App& command, BenchFlags& flags) {
   command.add_option("workload", flags.workloads, "gemm, stream and launch if none is named")
-      ->check(CLI::IsMember({"gemm", "stream", "launch", "ladder", "first-call"}));
+      ->check(CLI::IsMember({"gemm", "stream", "launch", "ladder", "vec", "first-call"}));
   command.add_option("--device", flags.devices, "Devices, with commas between; all by default")
       ->type_name("ID,...");
   add_problem(command, flags.problem);
@@ -107,7 +109,7 @@ void add_launch(CLI::App& command, LaunchFlags& flags) {
       .add_option("--threads", flags.threads,
                   "Threads in a group, where the source does not fix them")
       ->type_name("X[,Y[,Z]]");
-  command.add_option("--shared", flags.shared, "CUDA's dynamic shared memory")->type_name("BYTES");
+  command.add_option("--shared", flags.shared, "Dynamic shared memory")->type_name("BYTES");
   add_repeated(command, "-D", flags.defines, "A macro, an override or a specialisation constant",
                "NAME=VALUE");
   add_repeated(command, "-I", flags.include_folders, "A folder to look for includes in", "DIR");
@@ -128,7 +130,7 @@ void add_bench_with_own(CLI::App& command, BenchFlags& flags) {
 }
 
 void add_run(CLI::App& command, RunFlags& flags) {
-  command.add_option("kernel", flags.kernel, "A .cu, .ptx, .wgsl, .comp or .spv file")
+  command.add_option("kernel", flags.kernel, "A .cu, .ptx, .hip, .cl, .wgsl, .comp or .spv file")
       ->required()
       ->type_name("FILE[:ENTRY][@DEVICE]");
   command.add_option("--device", flags.device, "The first of the file's back end by default")
@@ -177,6 +179,7 @@ void add_explain(CLI::App& command, ExplainFlags& flags) {
   add_launch(command, flags.launch);
   add_problem(command, flags.problem);
   add_kernel(command, flags.kernel);
+  command.add_flag("--models", flags.models, "Set our CUDA kernel beside its SYCL, in each style");
   add_listing(command, flags.listings);
   add_output(command, flags.output);
 }
@@ -240,6 +243,62 @@ void add_occupancy(CLI::App& command, OccupancyFlags& flags) {
   add_output(command, flags.output);
 }
 
+void add_babelstream(CLI::App& command, BabelStreamFlags& flags) {
+  // As in BabelStream, the last of the flags that set one thing wins.
+  command.option_defaults()->take_last();
+  const auto add_choice = [&](const char* name, std::string& field, const char* value,
+                              const char* help) {
+    command.add_flag_callback(name, [&field, value] { field = value; }, help)->trigger_on_parse();
+  };
+  command.add_option("--backend", flags.backend, "The best one by default")
+      ->check(CLI::IsMember({"cuda", "hip", "opencl", "sycl", "vulkan", "webgpu", "dawn", "cpu"}));
+  command.add_flag("--list", flags.list, "List the back end's devices");
+  command.add_option("--device", flags.device, "One of that list")->type_name("INDEX");
+  command.add_option("-s,--arraysize", flags.size, "Elements in each array: 2^25 by default")
+      ->type_name("SIZE");
+  command.add_option("-n,--numtimes", flags.rounds, "Rounds, 2 or more: 100 by default")
+      ->type_name("NUM");
+  command.add_flag("--float", flags.is_float, "Use floats, not doubles");
+  command.add_option("-o,--only", flags.only, "One kernel, Classic (the default) or All")
+      ->type_name("NAME")
+      ->trigger_on_parse();
+  add_choice("--triad-only", flags.only, BabelStreamFlags::triad_only,
+             "Only triad, timed as a whole");
+  add_choice("--nstream-only", flags.only, BabelStreamFlags::nstream_only, "Only nstream");
+  command.add_flag("--print-names", flags.print_names, "List the kernels");
+  command.add_option("--order", flags.order, "Take turns, or run each kernel's rounds together")
+      ->check(CLI::IsMember({"Classic", "Isolated"}));
+  command.add_flag("--csv", flags.csv, "Print CSV");
+  command.add_option("--format", flags.format, "The version whose output to match: 4 by default")
+      ->type_name("4|5|main")
+      ->envname("ISOTACH_BABELSTREAM_FORMAT");
+  add_choice("--megabytes", flags.unit, "MB", "Count in 10^6 bytes, the default");
+  add_choice("--gigabytes", flags.unit, "GB", "Count in 10^9 bytes");
+  add_choice("--terabytes", flags.unit, "TB", "Count in 10^12 bytes");
+  add_choice("--mibibytes", flags.unit, "MiB", "Count in 2^20 bytes");
+  add_choice("--gibibytes", flags.unit, "GiB", "Count in 2^30 bytes");
+  add_choice("--tebibytes", flags.unit, "TiB", "Count in 2^40 bytes");
+  command.add_flag("--silence-errors", flags.silence_errors,
+                   "Print speeds, and exit with 0, even if the results are wrong");
+  command.add_flag("--driver-copy", flags.driver_copy,
+                   "Time the driver's copy too, and give each kernel's share of its speed");
+  add_kernel(command, flags.kernel);
+}
+
+void add_sycl_bundle(CLI::App& command, SyclBundleFlags& flags) {
+  command.add_option("folder", flags.folder, "The bundle to make, or to add to")
+      ->required()
+      ->type_name("FOLDER");
+  command.add_option("workload", flags.workloads, "gemm, stream and launch if none is named")
+      ->check(CLI::IsMember({"gemm", "stream", "launch", "ladder"}));
+  command.add_option("--target", flags.targets, "In the compiler's words: nvidia_gpu_sm_90")
+      ->type_name("TARGET");
+  add_problem(command, flags.problem);
+  add_repeated(command, "--variant", flags.variants, "One to compile; all by default", "NAME");
+  add_repeated(command, "--config", flags.configs, "One to compile beside the default",
+               "NAME=N,...");
+}
+
 /// An unset shell variable, or the next flag, must not pass for the value that was left out.
 std::string check_is_value(const std::string& text) {
   if (text.empty()) return "its value is empty";
@@ -269,6 +328,8 @@ int run(int argc, char** argv) {
   TuneFlags tune;
   TuningsFlags tunings;
   OccupancyFlags occupancy;
+  BabelStreamFlags babelstream;
+  SyclBundleFlags sycl_bundle;
   std::function<ExitCode()> chosen;
   const auto add = [&](const char* name, const char* help, auto& flags, auto add_flags,
                        auto command) {
@@ -296,10 +357,17 @@ int run(int argc, char** argv) {
       tunings_command);
   add("occupancy", "Work out how many warps a multiprocessor holds, and what would raise that",
       occupancy, add_occupancy, occupancy_command);
+  add("babelstream", "Run BabelStream's benchmark, with its flags and output, on any back end",
+      babelstream, add_babelstream, babelstream_command);
+  add("sycl-bundle", "Compile SYCL kernels ahead of time, to run where there is no compiler",
+      sycl_bundle, add_sycl_bundle, sycl_bundle_command);
   add("internal-first-call", "", bench, add_bench, first_call_command)->group("");
 
+  std::vector<const char*> arguments(argv, argv + argc);
+  if (argc > 0 && apply_program_name(arguments.front(), babelstream))
+    arguments.insert(arguments.begin() + 1, "babelstream");
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

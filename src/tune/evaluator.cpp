@@ -18,8 +18,16 @@ constexpr double least_compile_limit = 60;
 
 }  // namespace
 
-Evaluator::Evaluator(Task task, int compile_threads, std::optional<double> timeout)
-    : task_(std::move(task)), compile_threads_(compile_threads), timeout_(timeout) {}
+Evaluator::Evaluator(Task task, int compile_threads, std::optional<double> timeout,
+                     std::size_t batch_size)
+    : task_(std::move(task)),
+      compile_threads_(compile_threads),
+      timeout_(timeout),
+      batch_size_(batch_size) {}
+
+bool Evaluator::has_room() const {
+  return pending() < std::max(narrow<std::size_t>(compile_threads_) + 2, batch_size_);
+}
 
 std::size_t Evaluator::pending() const {
   return waiting_.size() + compiling_.size() + compiled_.size() + (running_ ? 1 : 0);
@@ -32,7 +40,7 @@ double Evaluator::run_limit() const {
 }
 
 double Evaluator::compile_limit() const {
-  return std::max(least_compile_limit, timeout_.value_or(0));
+  return std::max(least_compile_limit * static_cast<double>(batch_size_), timeout_.value_or(0));
 }
 
 WorkerLink& Evaluator::worker() {
@@ -50,15 +58,30 @@ Evaluator::Busy Evaluator::take_running() {
   return busy;
 }
 
+void Evaluator::send_to_compile() {
+  worker().send({{"compile", waiting_.front()}});
+  compiling_[waiting_.front()] = {{waiting_.front()}, host_seconds()};
+  waiting_.pop_front();
+}
+
+void Evaluator::send_batch() {
+  if (waiting_.empty() || pending() != waiting_.size()) return;
+  std::vector<Point> batch(waiting_.begin(), waiting_.end());
+  batch.resize(std::min(batch.size(), batch_size_));
+  worker().send({{"precompile", batch}});
+  for (std::size_t i = 0; i < batch.size(); ++i) send_to_compile();
+}
+
 void Evaluator::feed(std::optional<double> best) {
   WorkerLink& link = worker();
-  while (!waiting_.empty() && compiling_.size() < narrow<std::size_t>(compile_threads_)) {
+  const bool is_batched = batch_size_ > 1 && suspects_ == 0;
+  if (is_batched) send_batch();
+  while (!is_batched && !waiting_.empty() &&
+         compiling_.size() < narrow<std::size_t>(compile_threads_)) {
     if ((is_alone_ || suspects_ != 0) && pending() != waiting_.size()) break;
     is_alone_ = suspects_ != 0;
     if (is_alone_) --suspects_;
-    link.send({{"compile", waiting_.front()}});
-    compiling_[waiting_.front()] = {{waiting_.front()}, host_seconds()};
-    waiting_.pop_front();
+    send_to_compile();
   }
   if (running_ || compiled_.empty()) return;
   link.send({{"time", compiled_.front().point}, {"best", best.value_or(0)}});

@@ -17,12 +17,14 @@ namespace isotach::tuning {
 class Evaluator {
  public:
   /// Without `timeout`, the limit for a run is learnt from those that went well.
-  Evaluator(Task task, int compile_threads, std::optional<double> timeout);
+  /// With a `batch_size` over 1, so many are compiled at one go and then timed, by turns.
+  Evaluator(Task task, int compile_threads, std::optional<double> timeout,
+            std::size_t batch_size = 1);
 
   const std::string& fingerprint() { return worker().fingerprint(); }
   double startup_seconds() const { return startup_seconds_; }
 
-  bool has_room() const { return pending() < narrow<std::size_t>(compile_threads_) + 2; }
+  bool has_room() const;
   bool is_idle() const { return pending() == 0; }
   void submit(Point point) { waiting_.push_back(std::move(point)); }
 
@@ -46,6 +48,8 @@ class Evaluator {
   double run_limit() const;
   double compile_limit() const;
   Busy take_running();
+  void send_to_compile();
+  void send_batch();
   void feed(std::optional<double> best);
   std::optional<Evaluation> take(const Json& message);
   std::optional<Evaluation> blame_death();
@@ -56,6 +60,7 @@ class Evaluator {
   Task task_;
   int compile_threads_;
   std::optional<double> timeout_;
+  std::size_t batch_size_;
   std::unique_ptr<WorkerLink> worker_;
   double startup_seconds_ = 0;
   double first_run_seconds_ = 0;

@@ -9,6 +9,7 @@
 // What a tuner and its worker say to each other, one JSON object a line:
 //
 //   {"task": T, "threads": N}           {"ready": FINGERPRINT}, or {"error": E} and an exit
+//   {"precompile": [POINT]}             nothing; a "compile" of each follows
 //   {"compile": POINT}                  {"compiled": EVALUATION}, in any order
 //   {"time": POINT, "best": SECONDS}    {"timed": EVALUATION}
 //   {"finals": [POINT], "seconds": S}   {"finals": [EVALUATION]}

@@ -44,6 +44,24 @@ std::string Judge::fingerprint() const {
   return fmt::format("{:016x}", stable_hash(code));
 }
 
+void Judge::precompile(const std::vector<Point>& points) {
+  const double start = host_seconds();
+  std::vector<Plan> plans;
+  for (const Point& point : points) {
+    try {
+      plans.push_back(subject_->build(point));
+    } catch (const Error&) {  // `compile` meets it again, and knows whose it is
+    }
+  }
+  try {
+    context_->precompile(plans);
+  } catch (const Error&) {  // likewise
+  }
+  const double share = (host_seconds() - start) / static_cast<double>(points.size());
+  const std::scoped_lock lock(mutex_);
+  for (const Point& point : points) batch_shares_[point] = share;
+}
+
 Evaluation Judge::compile(const Point& point) {
   const double start = host_seconds();
   Evaluation evaluation{point};
@@ -56,6 +74,8 @@ Evaluation Judge::compile(const Point& point) {
     evaluation.note = error.what();
   }
   evaluation.compile_seconds = host_seconds() - start;
+  const std::scoped_lock lock(mutex_);
+  if (const auto share = batch_shares_.extract(point)) evaluation.compile_seconds += share.mapped();
   return evaluation;
 }
 

@@ -19,6 +19,9 @@ class Judge {
 
   std::string fingerprint() const;
 
+  /// Compiles these at one go. What is wrong with any of them is left for `compile` to report.
+  void precompile(const std::vector<Point>& points);
+
   /// Safe from many threads, also while another candidate is timed.
   Evaluation compile(const Point& point);
 
@@ -35,6 +38,7 @@ class Judge {
   std::shared_ptr<Fixture> fixture_;
   std::mutex mutex_;
   std::map<Point, std::shared_ptr<const Executable>> compiled_;
+  std::map<Point, double> batch_shares_;  ///< Seconds of `precompile`, for `compile` to report.
 };
 
 }  // namespace isotach::tuning

@@ -58,6 +58,12 @@ class Worker {
   [[noreturn]] void serve() {
     while (const auto line = parent_.receive(std::numeric_limits<double>::infinity())) {
       const Json request = parse_json(*line, "the tuner's request");
+      if (request.contains("precompile")) {
+        compilers_.post([this, points = request.at("precompile").get<std::vector<Point>>()] {
+          judge_->precompile(points);
+        });
+        continue;
+      }
       (request.contains("compile") ? compilers_ : timer_).post([this, request] {
         parent_.send(json_line(answer(request)));
       });

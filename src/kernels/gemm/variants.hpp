@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/gemm/problem.hpp"
+#include "kernels/sycl_variants.hpp"
 
 namespace isotach::kernels {
 
@@ -19,8 +20,9 @@ const GemmVariant& packed_gemm();
 inline std::vector<const GemmVariant*> variants_for(const Target& target,
                                                     const GemmProblem& /*problem*/) {
   if (!target.dialect) return {&packed_gemm()};
-  std::vector<const GemmVariant*> variants = ladder_rungs();
-  variants.insert(variants.begin(), &tiled_gemm());
+  std::vector<const GemmVariant*> variants =
+      target.dialect == Dialect::sycl ? sycl_gemms() : std::vector{&tiled_gemm()};
+  for (const GemmVariant* rung : ladder_rungs()) variants.push_back(rung);
   return variants;
 }
 

@@ -1,0 +1,126 @@
+#include "backends/sycl/backend.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "backends/sycl/loader.hpp"
+#include "backends/sycl/queue.hpp"
+#include "base/system.hpp"
+#include "base/text.hpp"
+
+namespace isotach::sycl {
+namespace {
+
+using isotach_sycl::DeviceFacts;
+using isotach_sycl::Runtime;
+
+// No device gets more than CUDA's limits. They are what our kernels were written for, and so a
+// bundle's kernels can be chosen before the device is known.
+Target roomiest_target(Vendor vendor, bool is_cpu) {
+  Target target = portable_target(Dialect::sycl);
+  target.limits = cuda_limits();
+  target.vendor = is_cpu ? Vendor::other : vendor;
+  target.software = is_cpu;
+  return target;
+}
+
+Target target_of(const DeviceFacts& facts) {
+  Target target = roomiest_target(vendor_of(facts.vendor_id), facts.is_cpu);
+  target.features.f64 = facts.has_f64;
+  target.compute_units = facts.compute_units;
+  const auto cap = []<class T>(T& limit, u64 most) {
+    limit = narrow<T>(std::min<u64>(limit, most));
+  };
+  Limits& limits = target.limits;
+  cap(limits.threads_per_group, facts.threads_per_group);
+  cap(limits.group_size.x, facts.group_size[0]);
+  cap(limits.group_size.y, facts.group_size[1]);
+  cap(limits.group_size.z, facts.group_size[2]);
+  cap(limits.shared_bytes, facts.local_bytes);
+  cap(limits.buffer_bytes, round_down(facts.largest_allocation, binding_alignment));
+  return target;
+}
+
+class SyclDriver final : public Driver {
+ public:
+  SyclDriver(const Runtime& runtime, std::uint32_t device, const DeviceFacts& facts)
+      : target_(target_of(facts)), queue_(runtime, device, facts.has_profiling) {}
+
+  Target target() const override { return target_; }
+  std::unique_ptr<Allocation> allocate(u64 bytes) override { return queue_.allocate(bytes); }
+
+  void precompile(std::span<const std::shared_ptr<const Source>> sources,
+                  const CompileCache& cache) override {
+    std::vector<Unit> units;
+    for (const auto& source : sources) {
+      if (source->dialect == Dialect::sycl) units.push_back(kernel_unit(*source));
+    }
+    Loader::instance().prepare(units, cache);
+  }
+
+  std::unique_ptr<Program> load(const Source& source, const CompileCache& cache) override {
+    return std::make_unique<Kernel>(
+        Loader::instance().table<isotach_sycl::Kernel>(kernel_unit(source), cache),
+        source.parameters);
+  }
+
+  Queue& queue() override { return queue_; }
+
+ private:
+  Target target_;
+  SyclQueue queue_;
+};
+
+}  // namespace
+
+std::vector<Adapter> adapters() {
+  Loader& loader = Loader::instance();
+  const auto& runtime = loader.table<Runtime>(runtime_unit(), CompileCache(cache_folder()));
+  std::uint32_t count = 0;
+  check(runtime.count_devices(&count), "list its devices");
+
+  std::vector<Adapter> found;
+  for (std::uint32_t device = 0; device < count; ++device) {
+    DeviceFacts facts{};
+    check(runtime.describe(device, &facts), "describe a device");
+    if (!facts.has_usm) continue;
+    found.push_back(
+        {{.name = std::string(trim(facts.name.data())),
+          .uuid = facts.has_uuid ? format_uuid(facts.uuid) : "",
+          .software = facts.is_cpu,
+          .driver = fmt::format("{} {}", facts.platform.data(), facts.driver.data()),
+          .compiler = loader.compiler_version(),
+          .memory_bytes = facts.memory_bytes},
+         [&runtime, device, facts] { return std::make_unique<SyclDriver>(runtime, device, facts); },
+         facts.largest_allocation});
+  }
+  if (found.empty()) {
+    throw Error(ErrorKind::device, "SYCL sees no device with unified shared memory",
+                "install a driver that the SYCL runtime can use, such as Intel's OpenCL runtime "
+                "for CPUs, and check ONEAPI_DEVICE_SELECTOR");
+  }
+  return found;
+}
+
+Target expected_target(std::string_view targets) {
+  const auto names = [&](std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return targets.find(word) != std::string_view::npos; });
+  };
+  const Vendor vendor = names({"nvidia", "cuda"}) ? Vendor::nvidia
+                        : names({"amd", "hip"})   ? Vendor::amd
+                                                  : Vendor::other;
+  const bool is_gpu = vendor != Vendor::other || names({"intel_gpu", "spir64_gen"});
+  Target target = roomiest_target(vendor, !is_gpu);
+  target.name = "sycl:0";
+  if (!is_gpu) target.compute_units = std::thread::hardware_concurrency();
+  if (names({"sm_90"})) {  // one chip, which has shipped tunings
+    target.device_name = "NVIDIA H100";
+    target.compute_units = 132;
+  }
+  return target;
+}
+
+}  // namespace isotach::sycl
