@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "explain/inspect_opencl.hpp"
 #include "explain/tally.hpp"
 #include "explain/wgsl_experiments.hpp"
 
@@ -46,12 +47,22 @@ WorkCounts count_work(const Rig& rig, WgslExperiments* wgsl) {
   const Target& target = rig.context().target();
   const std::optional<user::CompileRequest> request = rig.specimen().request();
   if (!request) internal_error("the work of our own kernels is known, not counted");
-  if (target.dialect == Dialect::cuda) {
+  if (target.dialect == Dialect::hip && target.vendor != Vendor::nvidia) {
+    throw Error(ErrorKind::unsupported, "AMD's code cannot be made to count its own flops",
+                "count them from the source");
+  }
+  if (target.dialect == Dialect::cuda || target.dialect == Dialect::hip) {
     const std::string ptx = user::compile(*request, target).ptx;
     return add_up(run_recoded(rig, tally_words(ptx_tally_parts),
                               [&](const Module& module, const Tally& /*tally*/) {
                                 return instrument_ptx(ptx, module.entry, module.threads);
                               }));
+  }
+  if (target.dialect == Dialect::opencl) {
+    return add_up(run_recoded(
+        rig, tally_words(ptx_tally_parts), [&](const Module& module, const Tally& /*tally*/) {
+          return instrument_ptx(opencl_ptx(module, target), module.entry, module.threads);
+        }));
   }
   if (target.dialect == Dialect::glsl)
     return add_up(run_recoded(rig, tally_words(1), counting_spirv));

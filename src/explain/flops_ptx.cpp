@@ -61,7 +61,9 @@ struct Function {
 // No variable is private to a thread and yet seen by every function. So each function counts in
 // registers of its own, and finds the tally through a global that the entry point fills.
 constexpr std::string_view tally_variable = "\n.global .align 8 .u64 isotach_tally;\n";
-constexpr std::string_view tally_parameter = ".param .u64 isotach_tally_parameter";
+// OpenCL binds a buffer only to a parameter that is marked as a pointer.
+constexpr std::string_view tally_parameter =
+    ".param .u64 .ptr .global .align 8 isotach_tally_parameter";
 constexpr std::string_view publish_tally = R"(
 ld.param.u64 %isotach_address, [isotach_tally_parameter];
 cvta.to.global.u64 %isotach_address, %isotach_address;

@@ -114,7 +114,18 @@ Roofline demands_of(const Rig& rig, WgslExperiments* wgsl) {
   if (const auto* gemm = std::get_if<tuning::GemmTask>(&work)) return demands_of(*gemm);
   if (const auto* stream = std::get_if<tuning::StreamTask>(&work)) return demands_of(*stream);
   Roofline roofline;
-  add_flops(roofline, count_work(rig, wgsl));
+  try {
+    add_flops(roofline, count_work(rig, wgsl));
+  } catch (const Error& error) {
+    // Where only some drivers allow counting, the other half of the roofline is still of use.
+    const Dialect dialect = rig.context().target().dialect.value_or(Dialect::cuda);
+    if (dialect == Dialect::cuda || is_shader(dialect)) throw;
+    roofline.has_flops = false;
+    roofline.notes.push_back(fmt::format(
+        "its arithmetic is unavailable, since {}; it is set against the memory ceiling alone, "
+        "which may not be what limits it",
+        error.problem()));
+  }
   add_bytes(roofline, rig.unchanged());
   return roofline;
 }

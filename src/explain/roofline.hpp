@@ -19,6 +19,7 @@ struct Roofline {
   double peak_flops = 0;  ///< A second, from a kernel that does nothing but multiply and add.
   double peak_bytes = 0;  ///< A second, from a copy that outgrows the caches.
   std::vector<std::string> notes{};
+  bool has_flops = true;  ///< If they could not be counted, only the memory ceiling judges it.
 
   /// The least time that the ceilings allow.
   double floor_seconds() const { return std::max(flops / peak_flops, bytes / peak_bytes); }

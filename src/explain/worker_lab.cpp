@@ -51,7 +51,8 @@ Roofline WorkerLab::roofline() {
           .seconds = found.at("seconds"),
           .peak_flops = found.at("peak_flops"),
           .peak_bytes = found.at("peak_bytes"),
-          .notes = found.at("notes")};
+          .notes = found.at("notes"),
+          .has_flops = found.at("has_flops")};
 }
 
 Prospect WorkerLab::assess(Change change) {

@@ -21,6 +21,15 @@ using t1::Field;
 
 constexpr std::array<std::string_view, 3> axes{"X", "Y", "Z"};
 
+struct Language {
+  std::string_view name;
+  std::string_view source;  ///< The extensions of its files.
+  std::optional<std::string_view> binary{};
+};
+
+constexpr std::array<Language, 3> languages{
+    {{"CUDA", ".cu", ".ptx"}, {"OpenCL", ".cl"}, {"Vulkan", ".comp", ".spv"}}};
+
 bool is_of_type(const Value& value, const Field& type) {
   const std::string name = type.text();
   const auto integer = expr::as_integer(value);
@@ -122,10 +131,9 @@ class Counts {
   std::string groups(std::size_t axis) const {
     if (!problem_size_.empty())
       return axis < problem_size_.size() ? covering(problem_size_[axis], grid_divisor(axis)) : "1";
-    const auto type = specification_.find("GlobalSizeType");
-    if (!type || type->text() == "CUDA" || type->text() == "Vulkan")
-      return extent("GlobalSize", axis);
-    if (type->text() != "OpenCL") type->refuse_choice("CUDA, Vulkan or OpenCL");
+    const Field type = specification_.find("GlobalSizeType").value_or(specification_["Language"]);
+    if (type.text() == "CUDA" || type.text() == "Vulkan") return extent("GlobalSize", axis);
+    if (type.text() != "OpenCL") type.refuse_choice("CUDA, Vulkan or OpenCL");
     return covering(extent("GlobalSize", axis), threads(axis));
   }
 
@@ -209,14 +217,14 @@ fs::path find_kernel(const Field& name) {
               "put the kernel there, or only size the space with --count");
 }
 
-user::KernelName read_kernel_name(const Field& specification, bool is_cuda) {
+user::KernelName read_kernel_name(const Field& specification, const Language& language) {
   const Field field = specification["KernelFile"];
   const fs::path file = find_kernel(field);
   const fs::path extension = file.extension();
-  if (is_cuda ? extension != ".cu" && extension != ".ptx"
-              : extension != ".comp" && extension != ".spv")
+  if (extension != language.source && extension != language.binary.value_or(language.source))
     field.refuse(fmt::format("'{}' does not suit the Language", field.text()),
-                 "name a .cu or .ptx file for CUDA, and a .comp or .spv file for Vulkan");
+                 "name a .cu or .ptx file for CUDA, a .cl file for OpenCL, and a .comp or .spv "
+                 "file for Vulkan");
   // GLSL's entry point is always main, whatever the file calls the kernel.
   return {file, extension == ".comp" ? "" : specification["KernelName"].text()};
 }
@@ -236,16 +244,16 @@ KernelTask read_t1(const fs::path& file) {
   KernelTask task = read_space(root["ConfigurationSpace"]);
 
   const Field specification = root["KernelSpecification"];
-  const Field language = specification["Language"];
-  const bool is_cuda = language.text() == "CUDA";
-  if (!is_cuda && language.text() != "Vulkan") language.refuse_choice("CUDA or Vulkan");
+  const Field named = specification["Language"];
+  const Language* language = std::ranges::find(languages, named.text(), &Language::name);
+  if (language == languages.end()) named.refuse_choice("CUDA, OpenCL or Vulkan");
 
   // Kernels written for Kernel Tuner test this macro to leave out their own choice of parameters.
-  if (is_cuda) task.launch.defines["kernel_tuner"] = "1";
+  if (language->name != "Vulkan") task.launch.defines["kernel_tuner"] = "1";
   read_compiler_options(specification, task.launch);
   read_counts(specification, task);
   t1::read_arguments(specification, names_for_sizes(specification, task), task);
-  task.kernel = read_kernel_name(specification, is_cuda);
+  task.kernel = read_kernel_name(specification, *language);
 
   if (!root.items("Budget").empty())
     warn(fmt::format("the Budget in '{}' is not read; --budget sets it", file.string()));

@@ -33,9 +33,9 @@ Signedness signedness_of(std::string_view type_text) {
   static const std::set<std::string_view> with_sign{
       "const",  "signed",  "char",    "short", "int", "long", "ptrdiff_t",
       "int8_t", "int16_t", "int64_t", "i64",   "s8",  "s16",  "s64"};
-  static const std::set<std::string_view> without{"unsigned", "bool",     "size_t", "uint8_t",
-                                                  "uint16_t", "uint64_t", "u8",     "u16",
-                                                  "u64",      "b8",       "b16",    "b64"};
+  static const std::set<std::string_view> without{
+      "unsigned", "bool", "size_t", "uint8_t", "uint16_t", "uint64_t", "u8",   "u16",
+      "u64",      "b8",   "b16",    "b64",     "uchar",    "ushort",   "ulong"};
   Signedness signedness = Signedness::has_sign;
   for (std::string_view word : split(type_text, ' ')) {
     word.remove_prefix(word.find_last_of(":.") + 1);  // std::size_t, and PTX's .u64
@@ -69,6 +69,7 @@ class Binder {
       bindings.push_back(bind_buffer(*buffers[i], arrays[i]));
     for (std::size_t i = 0; i < values.size(); ++i) fill_value(*values[i], scalars[i]);
     fill_symbols();
+    if (kernel_.module.dialect == Dialect::opencl) check_local_pointers();
     return bindings;
   }
 
@@ -109,6 +110,12 @@ class Binder {
           parameter, array,
           fmt::format("which needs {} bytes and is given {}", parameter.bytes, array.array_bytes()),
           "use a larger array");
+    }
+    if (array.array_bytes() > parameter.most_bytes) {
+      refuse_pair(parameter, array,
+                  fmt::format("which holds at most {} bytes and is given {}", parameter.most_bytes,
+                              array.array_bytes()),
+                  "use a smaller array, or global memory");
     }
     const auto operand = std::ranges::count_if(arguments_.first(position), &Argument::is_array);
     // Shaders bind whole words. An odd half is followed by its guard zone, so there is room.
@@ -190,6 +197,19 @@ class Binder {
     std::erase_if(kernel_.module.slots, [&](const Slot& slot) {
       return slot.kind == Slot::Kind::symbol && !filled.contains(slot.name);
     });
+  }
+
+  void check_local_pointers() const {
+    const Module& module = kernel_.module;
+    const auto pointers =
+        narrow<std::size_t>(std::ranges::count(module.slots, Slot::Kind::local, &Slot::kind));
+    const u64 bytes = module.dynamic_shared_bytes;
+    if (pointers == 0 ? bytes == 0 : bytes >= pointers && bytes % pointers == 0) return;
+    refuse(fmt::format("it also takes {}, and --shared is {}", counted(pointers, "__local pointer"),
+                       bytes),
+           pointers == 0
+               ? "leave --shared off"
+               : "give --shared the bytes of all of them, of which each gets an equal part");
   }
 
   void write(const KernelParameter& parameter, u64 offset, std::span<const std::byte> bytes) {

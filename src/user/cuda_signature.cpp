@@ -139,22 +139,6 @@ void add(CompiledKernel& kernel, KernelParameter parameter, Slot slot) {
   kernel.parameters.push_back(std::move(parameter));
 }
 
-Dim3 threads_of(const PtxEntry& entry, const CompileRequest& request, const std::string& name) {
-  if (!entry.required_threads) {
-    if (request.threads) return *request.threads;
-    throw Error(ErrorKind::invalid_argument,
-                fmt::format("{} does not fix the size of its groups", name),
-                "give it with --threads X[,Y[,Z]]");
-  }
-  const Dim3 fixed = *entry.required_threads;
-  const Dim3 asked = request.threads.value_or(fixed);
-  if (asked == fixed) return fixed;
-  throw Error(ErrorKind::invalid_argument,
-              fmt::format("{} fixes its groups at {}x{}x{} threads, and {}x{}x{} were asked for",
-                          name, fixed.x, fixed.y, fixed.z, asked.x, asked.y, asked.z),
-              "leave --threads off");
-}
-
 void refuse_textures(const PtxEntry& entry, const std::string& name) {
   if (!entry.texture_use) return;
   const auto& [opcode, line] = *entry.texture_use;
@@ -219,7 +203,7 @@ CompiledKernel describe_kernel(const PtxSignature& ptx, const CompileRequest& re
   CompiledKernel kernel{.module = {.name = name,
                                    .dialect = Dialect::cuda,
                                    .entry = entry.name,
-                                   .threads = threads_of(entry, request, name),
+                                   .threads = choose_threads(entry.required_threads, request, name),
                                    .shared_bytes = entry.shared_bytes}};
 
   const auto types = source_types(ptx, entry);

@@ -11,7 +11,7 @@
 #include "runtime/target.hpp"
 
 // A front end reads a user's file as it is, and finds out what its kernel really takes.
-// None needs a device, and all are safe from many threads.
+// All are safe from many threads. Only OpenCL's needs a device, whose driver is its compiler.
 namespace isotach::user {
 
 struct CompileRequest {
@@ -20,7 +20,7 @@ struct CompileRequest {
   /// Macros, specialisation constants by name or id, overrides, constants or placeholders.
   std::map<std::string, std::string> defines{};
   std::vector<std::filesystem::path> include_folders{};
-  std::vector<std::string> compiler_flags{};  ///< For NVRTC or nvcc.
+  std::vector<std::string> compiler_flags{};  ///< Not for shaders.
   std::optional<Dim3> threads{};              ///< Must agree with the source, if that fixes it.
   /// WGSL promises that it is, and wgpu-native leaves that to us. Only an experiment turns it off.
   bool zeroes_workgroup_memory = true;
@@ -43,6 +43,7 @@ struct KernelParameter {
   /// A value's or a symbol's place in the slot's contents. For a buffer, the least size.
   u64 offset = 0;
   u64 bytes = 0;
+  u64 most_bytes = overflowed;  ///< For a buffer in constant memory.
   /// Where each of a value's numbers goes in the slot's contents, in the order of their memory,
   /// padding left out. Empty if `type` is not known.
   std::vector<u64> number_offsets{};
@@ -69,8 +70,15 @@ CompiledKernel compile_vulkan(const CompileRequest& request, const Target& targe
 /// .wgsl
 CompiledKernel compile_wgsl(const CompileRequest& request, const Target& target);
 
-/// The one of the three that the file's extension picks.
+/// .cl
+CompiledKernel compile_opencl(const CompileRequest& request, const Target& target);
+
+/// The one that the file's extension picks.
 CompiledKernel compile(const CompileRequest& request, const Target& target);
+
+/// The size of the groups of the function `name`: what its source fixes, or else the request's.
+Dim3 choose_threads(std::optional<Dim3> fixed, const CompileRequest& request,
+                    std::string_view name);
 
 /// A source file's text, without its byte-order mark. Throws if it is empty or over 16 MiB.
 std::string read_source(const std::filesystem::path& file);

@@ -33,7 +33,8 @@ Json encode(const Roofline& roofline) {
           {"seconds", roofline.seconds},
           {"peak_flops", roofline.peak_flops},
           {"peak_bytes", roofline.peak_bytes},
-          {"notes", roofline.notes}};
+          {"notes", roofline.notes},
+          {"has_flops", roofline.has_flops}};
 }
 
 }  // namespace

@@ -183,7 +183,8 @@ TEST_F(T1, RefusesByNameWhatItCannotRun) {
   const auto argument = [](const std::string& members) {
     return R"("Arguments": [{"Type": "int32", )" + members + "}]";
   };
-  EXPECT_TRUE(refuses(R"("Language": "OpenCL")", "Language", "'OpenCL'"));
+  EXPECT_TRUE(refuses(R"("Language": "Fortran")", "Language", "'Fortran'"));
+  EXPECT_TRUE(refuses(R"("Language": "OpenCL")", "KernelFile", ".cl"));
   EXPECT_TRUE(refuses(R"("Language": "Vulkan")", "KernelFile", ".comp"));
   EXPECT_TRUE(refuses(R"("LocalSize": null)", "KernelSpecification", "LocalSize is missing"));
   EXPECT_TRUE(refuses(R"("KernelName": 3)", "KernelName", "not a string"));
