@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "base/warnings.hpp"
 #include "kernels/gemm/variants.hpp"
+#include "kernels/stream/gpu_grid.hpp"
 #include "kernels/stream/variants.hpp"
 #include "kernels/tuned_problem.hpp"
 #include "runtime/tuning_store.hpp"
@@ -24,9 +25,12 @@ namespace {
 /// what ordinary calls run, so it can name only the default variant.
 template <class Problem>
 Choice<Problem> to_choice(const Tuning& tuning, const Target& target, const Problem& problem) {
-  Choice<Problem> choice = choose<Problem>({variants_for(target, problem).front()}, target, problem,
-                                           {tuning.variant, tuning.config});
-  if (choice.variant->name() != tuning.variant || choice.config != tuning.config) {
+  const Variant<Problem>* const variant = variants_for(target, problem).front();
+  Config config = tuning.config;
+  // A tuning from before there was this parameter measured the kernel that has no loop.
+  if (variant->space().contains(groups_per_unit)) config.try_emplace(groups_per_unit, 0);
+  Choice<Problem> choice = choose<Problem>({variant}, target, problem, {tuning.variant, config});
+  if (choice.variant->name() != tuning.variant || choice.config != config) {
     throw Error(ErrorKind::invalid_argument, "it does not name a variant and all its parameters",
                 "tune it again");
   }

@@ -126,7 +126,7 @@ TEST_F(Tunings, ServeOnlyTheirOwnDeviceDriverAndCompiler) {
 
 TEST_F(Tunings, AreKeptForEachStreamOperation) {
   const StreamProblem triad{DType::f32, StreamOp::triad, mib};
-  const Config config{{"threads", 32}, {"lanes", 2}};
+  const Config config{{"threads", 32}, {"lanes", 2}, {"groups_per_unit", 4}};
   store_tuning(gpu, triad, {&vector_stream(), config}, 1);
   EXPECT_EQ(choose_kernel(gpu, StreamProblem{DType::f32, StreamOp::triad, mib + 1}, {}).config,
             config);
@@ -135,6 +135,17 @@ TEST_F(Tunings, AreKeptForEachStreamOperation) {
                                      StreamProblem{DType::f32, StreamOp::triad, mib, {0, 0, 1}}}) {
     EXPECT_FALSE(find_tuning(gpu, other).has_value());
   }
+}
+
+TEST_F(Tunings, FromBeforeGroupsPerUnitStillMeanOneGroupForEachPiece) {
+  Target counted = gpu;
+  counted.compute_units = 132;
+  const StreamProblem dot{DType::f32, StreamOp::dot, mib};
+  Config config{{"threads", 64}, {"lanes", 2}, {"loads", 8}};
+  store_tuning(counted, dot, {&tree_dot(), config}, 1);
+  config["groups_per_unit"] = 0;
+  EXPECT_EQ(choose_kernel(counted, dot, {}).config, config);
+  EXPECT_THAT(cache.take_warnings(), IsEmpty());
 }
 
 TEST_F(Tunings, TakeTheUsersValuesOnTop) {

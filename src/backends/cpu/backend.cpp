@@ -90,7 +90,8 @@ class HostDriver final : public Driver {
  public:
   Target target() const override {
     return {.features = {.f64 = true},
-            .limits = {.binding_bytes = overflowed, .buffer_bytes = overflowed}};
+            .limits = {.binding_bytes = overflowed, .buffer_bytes = overflowed},
+            .compute_units = narrow<std::uint32_t>(omp_get_max_threads())};
   }
 
   std::unique_ptr<Allocation> allocate(u64 bytes) override {

@@ -25,6 +25,9 @@ enum class Result : int {
 using Handle = void*;  ///< A context, stream, event, module or function.
 using Pointer = std::uint64_t;
 
+inline constexpr int attribute_multiprocessors = 16;
+inline constexpr int attribute_memory_kilohertz = 36;
+inline constexpr int attribute_memory_bus_bits = 37;
 inline constexpr int attribute_capability_major = 75;
 inline constexpr int attribute_capability_minor = 76;
 inline constexpr int attribute_most_shared_bytes = 97;  ///< For a group whose kernel opts in.
@@ -35,6 +38,7 @@ inline constexpr int function_most_dynamic_shared_bytes = 8;
 inline constexpr int jit_error_log = 5;
 inline constexpr int jit_error_log_bytes = 6;
 inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr unsigned host_memory_mapped = 2;
 
 struct Api {
   Library library{
@@ -59,6 +63,8 @@ struct Api {
 
   Result (*allocate)(Pointer*, std::size_t) = library["cuMemAlloc_v2"];
   Result (*free)(Pointer) = library["cuMemFree_v2"];
+  Result (*host_allocate)(void**, std::size_t, unsigned) = library["cuMemHostAlloc"];
+  Result (*host_free)(void*) = library["cuMemFreeHost"];
   Result (*write)(Pointer, const void*, std::size_t, Handle) = library["cuMemcpyHtoDAsync_v2"];
   Result (*read)(void*, Pointer, std::size_t, Handle) = library["cuMemcpyDtoHAsync_v2"];
   Result (*copy)(Pointer, Pointer, std::size_t, Handle) = library["cuMemcpyDtoDAsync_v2"];

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace isotach::vulkan {
-namespace {
 
 bool has_extension(VkPhysicalDevice device, std::string_view name) {
   std::uint32_t count = 0;
@@ -15,8 +14,6 @@ bool has_extension(VkPhysicalDevice device, std::string_view name) {
   return std::ranges::any_of(
       extensions, [&](const VkExtensionProperties& found) { return found.extensionName == name; });
 }
-
-}  // namespace
 
 EnabledFeatures::EnabledFeatures(VkPhysicalDevice device, std::uint32_t version, Purpose purpose) {
   const auto want = [&](const char* extension) {

@@ -8,6 +8,8 @@
 
 namespace isotach::vulkan {
 
+bool has_extension(VkPhysicalDevice device, std::string_view name);
+
 /// A capability of SPIR-V, and whether a module that declares it can run.
 struct Capability {
   std::uint32_t number = 0;

@@ -33,6 +33,28 @@ void query_extended(VkPhysicalDevice handle, Properties& properties) {
   vk().GetPhysicalDeviceProperties2(handle, &all);
 }
 
+/// Only vendors' extensions tell, and they need not be enabled to do so.
+std::uint32_t count_compute_units(VkPhysicalDevice handle) {
+  const auto query = [&](void* properties) {
+    VkPhysicalDeviceProperties2 all{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                    .pNext = properties};
+    vk().GetPhysicalDeviceProperties2(handle, &all);
+  };
+  if (has_extension(handle, VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME)) {
+    VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SM_BUILTINS_PROPERTIES_NV};
+    query(&nvidia);
+    return nvidia.shaderSMCount;
+  }
+  if (has_extension(handle, VK_AMD_SHADER_CORE_PROPERTIES_EXTENSION_NAME)) {
+    VkPhysicalDeviceShaderCorePropertiesAMD amd{
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD};
+    query(&amd);
+    return amd.shaderEngineCount * amd.shaderArraysPerEngineCount * amd.computeUnitsPerShaderArray;
+  }
+  return 0;
+}
+
 Target target_of(VkPhysicalDevice handle, const Properties& properties) {
   VkPhysicalDeviceFeatures features{};
   vk().GetPhysicalDeviceFeatures(handle, &features);
@@ -53,7 +75,8 @@ Target target_of(VkPhysicalDevice handle, const Properties& properties) {
                      .binding_bytes = std::min<u64>(limits.maxStorageBufferRange, 2 * gib),
                      .buffer_bytes = properties.allocation.maxMemoryAllocationSize},
           .vendor = vendor_of(properties.core.vendorID),
-          .software = properties.core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU};
+          .software = properties.core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+          .compute_units = count_compute_units(handle)};
 }
 
 u64 largest_local_heap(const VkPhysicalDeviceMemoryProperties& memory) {

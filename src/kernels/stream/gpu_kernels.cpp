@@ -32,18 +32,22 @@ class Vectors {
 /// Groups are counted over two axes, since one ends at 65,535 on some devices.
 Val<u32> group_index() { return let("group", group_y() * group_count_x() + group_x()); }
 
-void describe_launch(std::string_view what, int vectors_per_group) {
+Val<u32> grid_stride(int vectors_per_group) {
+  return let("stride", group_count_x() * group_count_y() * vectors_per_group);
+}
+
+void describe_launch(std::string_view what, int vectors_per_group, bool strides) {
   describe(
       fmt::format("{}, over n vectors. Offsets count a buffer's own elements.\n"
-                  "Groups: at least ceil(n / {}), spread over x and y.",
-                  what, vectors_per_group));
+                  "Groups: {} ceil(n / {}), spread over x and y.",
+                  what, strides ? "any number up to" : "at least", vectors_per_group));
 }
 
 // The five differ in which parameters they have, so this one function declares them as it goes.
 template <Real T, class Output>
 void elementwise(const ElementwiseKernel& kernel) {
   const StreamOpTraits& traits = traits_of(kernel.op);
-  describe_launch(traits.formula, kernel.threads);
+  describe_launch(traits.formula, kernel.threads, kernel.strides);
   group_size(kernel.threads);
   const auto n = detail::declare<Val<u32>>("n");
   const Vectors<Output> out("out", kernel.lanes);
@@ -51,13 +55,19 @@ void elementwise(const ElementwiseKernel& kernel) {
   const Vectors<In<Vec<T>>> y = traits.inputs == 2 ? Vectors<In<Vec<T>>>("y", kernel.lanes) : x;
   const Val<T> s = kernel.takes_scale() ? detail::declare<Val<T>>("s") : Val<T>(1);
 
-  LET(i) = group_index() * kernel.threads + thread_x();
-  IF (i < n) {
+  const auto compute = [&](const Val<u32>& i) {
     if (kernel.op == StreamOp::copy) out[i] = x[i];
     if (kernel.op == StreamOp::mul) out[i] = s * x[i];
     if (kernel.op == StreamOp::add) out[i] = x[i] + y[i];
     if (kernel.op == StreamOp::triad) out[i] = x[i] + s * y[i];
     if (kernel.op == StreamOp::nstream) out[i] += x[i] + s * y[i];
+  };
+  const Val<u32> first =
+      let(kernel.strides ? "first" : "i", group_index() * kernel.threads + thread_x());
+  if (kernel.strides) {
+    FOR (i, first, n, grid_stride(kernel.threads)) compute(i);
+  } else {
+    IF (first < n) compute(first);
   }
 }
 
@@ -68,13 +78,13 @@ Val<T> sum_of_lanes(const Val<Vec<T>>& v) {
 }
 
 // No atomics and no subgroups: the order of the additions is fixed, so every run gives the same
-// bits, and the error grows with the logarithm of the length.
+// bits, and the error grows with the logarithm of the length, and with the passes of a stride.
 template <Real T>
 void reduce(const ReduceKernel& kernel) {
   const int per_group = kernel.threads * kernel.loads;
   describe_launch(fmt::format("out[group] = that group's part of the sum of {}",
                               kernel.multiplies ? "x y" : "x"),
-                  per_group);
+                  per_group, kernel.strides);
   describe("The parts are left for the caller to add up.");
   group_size(kernel.threads);
   // Left to itself CUDA aims at full occupancy, with registers for only two loads in flight.
@@ -92,12 +102,20 @@ void reduce(const ReduceKernel& kernel) {
   const auto add = [&](const Val<u32>& i) {
     sum = kernel.multiplies ? fma(x[i], y[i], sum) : sum + x[i];
   };
-  IF (start + per_group <= n) {
-    comment("With no guard between them, these loads are all in flight at once.");
-    for (int load = 0; load < kernel.loads; ++load) add(first + load * kernel.threads);
-  }
-  ELSE {
-    FOR (i, first, n, kernel.threads) add(i);
+  const auto add_piece = [&](const Val<u32>& piece, const Val<u32>& own) {
+    IF (piece + per_group <= n) {
+      comment("With no guard between them, these loads are all in flight at once.");
+      for (int load = 0; load < kernel.loads; ++load) add(own + load * kernel.threads);
+    }
+    ELSE {
+      FOR (i, own, n, kernel.threads) add(i);
+    }
+  };
+  if (kernel.strides) {
+    FOR (piece, start, n, grid_stride(per_group), Unroll::never)
+      add_piece(piece, let("own", first + (piece - start)));
+  } else {
+    add_piece(start, first);
   }
 
   sums(thread_x()) = sum_of_lanes<T>(let("lanes", sum));

@@ -13,6 +13,7 @@ struct ElementwiseKernel {
   StreamOp op = StreamOp::copy;
   int threads = 0;
   int lanes = 0;
+  bool strides = false;  ///< Whether the groups loop over the array, so that any number will do.
 
   bool takes_scale() const { return op != StreamOp::copy && op != StreamOp::add; }
   std::shared_ptr<const ir::Kernel> trace() const;
@@ -28,6 +29,7 @@ struct ReduceKernel {
   int threads = 0;
   int lanes = 0;
   int loads = 0;
+  bool strides = false;  ///< Whether a group goes on to more such pieces, a whole grid apart.
 
   std::shared_ptr<const ir::Kernel> trace() const;
 
