@@ -17,7 +17,7 @@ Json device_record(const DeviceInfo& device) {
           {"memory_bytes", device.memory_bytes != 0 ? Json(device.memory_bytes) : Json()}};
 }
 
-Json result_record(const Result& result) {
+Json result_record(const Result& result, const Peaks& peaks) {
   const Workload& workload = result.workload;
   Json row{{"workload", workload.name},
            {"device", result.device},
@@ -41,12 +41,16 @@ Json result_record(const Result& result) {
               {"rate", nullptr},
               {"unit", workload.unit},
               {"baseline", nullptr},
-              {"baseline_note", or_null(result.baseline_note)}});
+              {"baseline_note", or_null(result.baseline_note)},
+              {"peak", nullptr}});
   if (result.status == Status::ok) {
     row["seconds"] = {{"median", result.seconds()},
                       {"min", std::ranges::min(result.samples)},
                       {"samples", result.samples}};
     row["rate"] = result.rate();
+    if (const auto peak = peaks.find(result.device);
+        peak != peaks.end() && workload.unit == "byte/s")
+      row["peak"] = {{"rate", peak->second}, {"fraction", result.rate() / peak->second}};
   }
   if (const auto& baseline = result.baseline) {
     row["baseline"] = {{"name", baseline->name},
@@ -87,9 +91,9 @@ Json to_json(const DeviceList& list) {
   return body;
 }
 
-Json to_json(std::span<const Result> results) {
+Json to_json(std::span<const Result> results, const Peaks& peaks) {
   Json rows = Json::array();
-  for (const Result& result : results) rows.push_back(result_record(result));
+  for (const Result& result : results) rows.push_back(result_record(result, peaks));
   return rows;
 }
 
@@ -103,35 +107,37 @@ Rows to_csv(const DeviceList& list) {
                                             {"memory_bytes", "/memory_bytes"}});
 }
 
-Rows to_csv(std::span<const Result> results) {
-  return flatten(to_json(results), {{"workload", "/workload"},
-                                    {"device", "/device"},
-                                    {"variant", "/variant"},
-                                    {"dtype", "/dtype"},
-                                    {"m", "/shape/0"},
-                                    {"n", "/shape/1"},
-                                    {"k", "/shape/2"},
-                                    {"trans", "/trans"},
-                                    {"layout", "/layout"},
-                                    {"batch", "/batch"},
-                                    {"precision", "/precision"},
-                                    {"size", "/size"},
-                                    {"key", "/key"},
-                                    {"config", "/config"},
-                                    {"clock", "/clock"},
-                                    {"peer", "/peer"},
-                                    {"status", "/status"},
-                                    {"median_seconds", "/seconds/median"},
-                                    {"min_seconds", "/seconds/min"},
-                                    {"rate", "/rate"},
-                                    {"unit", "/unit"},
-                                    {"baseline", "/baseline/name"},
-                                    {"baseline_rate", "/baseline/rate"},
-                                    {"ratio", "/baseline/ratio"},
-                                    {"ratio_low", "/baseline/interval/0"},
-                                    {"ratio_high", "/baseline/interval/1"},
-                                    {"note", "/note"},
-                                    {"baseline_note", "/baseline_note"}});
+Rows to_csv(std::span<const Result> results, const Peaks& peaks) {
+  return flatten(to_json(results, peaks), {{"workload", "/workload"},
+                                           {"device", "/device"},
+                                           {"variant", "/variant"},
+                                           {"dtype", "/dtype"},
+                                           {"m", "/shape/0"},
+                                           {"n", "/shape/1"},
+                                           {"k", "/shape/2"},
+                                           {"trans", "/trans"},
+                                           {"layout", "/layout"},
+                                           {"batch", "/batch"},
+                                           {"precision", "/precision"},
+                                           {"size", "/size"},
+                                           {"key", "/key"},
+                                           {"config", "/config"},
+                                           {"clock", "/clock"},
+                                           {"peer", "/peer"},
+                                           {"status", "/status"},
+                                           {"median_seconds", "/seconds/median"},
+                                           {"min_seconds", "/seconds/min"},
+                                           {"rate", "/rate"},
+                                           {"unit", "/unit"},
+                                           {"baseline", "/baseline/name"},
+                                           {"baseline_rate", "/baseline/rate"},
+                                           {"ratio", "/baseline/ratio"},
+                                           {"ratio_low", "/baseline/interval/0"},
+                                           {"ratio_high", "/baseline/interval/1"},
+                                           {"note", "/note"},
+                                           {"baseline_note", "/baseline_note"},
+                                           {"peak_rate", "/peak/rate"},
+                                           {"peak_fraction", "/peak/fraction"}});
 }
 
 }  // namespace isotach::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include <isotach/device_info.hpp>
@@ -10,11 +11,14 @@
 // Devices and results as programs read them. docs/command-line.md describes each field.
 namespace isotach::cli {
 
+/// Memory's bandwidth in byte/s, by the ids of the devices for which it is known.
+using Peaks = std::map<std::string, double>;
+
 Json to_json(const DeviceList& list);
-Json to_json(std::span<const Result> results);
+Json to_json(std::span<const Result> results, const Peaks& peaks = {});
 
 Rows to_csv(const DeviceList& list);
-Rows to_csv(std::span<const Result> results);
+Rows to_csv(std::span<const Result> results, const Peaks& peaks = {});
 
 Json or_null(const std::string& text);
 

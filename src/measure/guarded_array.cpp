@@ -44,26 +44,31 @@ View GuardedArray::view(int rank, Strided layout) const {
   return {buffer_, type_, rank, layout};
 }
 
-void GuardedArray::poison_bytes(u64 offset, u64 bytes) {
+void GuardedArray::repeat(std::span<const std::byte> element, u64 offset, u64 bytes) {
   const std::vector<std::byte> chunk =
-      repeated(poison_, std::min(bytes, host_chunk * size_of(type_)));
+      repeated(element, std::min(bytes, host_chunk * size_of(type_)));
   for (u64 done = 0; done < bytes; done += chunk.size()) {
     buffer_->write(offset + done,
                    std::span(chunk).first(std::min<u64>(chunk.size(), bytes - done)));
   }
 }
 
-void GuardedArray::poison() { poison_bytes(0, buffer_->bytes()); }
+void GuardedArray::poison() { repeat(poison_, 0, buffer_->bytes()); }
 
 void GuardedArray::poison_zones() {
-  poison_bytes(0, guard_bytes);
-  poison_bytes(buffer_->bytes() - guard_bytes, guard_bytes);
+  repeat(poison_, 0, guard_bytes);
+  repeat(poison_, buffer_->bytes() - guard_bytes, guard_bytes);
 }
 
 void GuardedArray::fill(std::span<const std::byte> elements) {
   ensure(elements.size() == size_ * size_of(type_), "data of another size than its array");
   poison_zones();
   buffer_->write(guard_bytes, elements);
+}
+
+void GuardedArray::fill_with(std::span<const std::byte> element) {
+  poison_zones();
+  repeat(element, guard_bytes, size_ * size_of(type_));
 }
 
 void GuardedArray::fill_random(u64 seed) {

@@ -24,9 +24,10 @@ class GuardedArray {
   Operand operand() const { return {buffer_.get(), guard_bytes}; }
   View view(int rank, Strided layout) const;
 
-  /// Each of these four renews the zones too.
+  /// Each of these five renews the zones too.
   void fill_random(u64 seed);
   void fill(std::span<const std::byte> elements);
+  void fill_with(std::span<const std::byte> element);
   void poison();
   void copy_from(const GuardedArray& other) { buffer_->copy_from(*other.buffer_); }
 
@@ -49,7 +50,7 @@ class GuardedArray {
   std::optional<std::string> check_zones() const;
 
  private:
-  void poison_bytes(u64 offset, u64 bytes);
+  void repeat(std::span<const std::byte> element, u64 offset, u64 bytes);
   void poison_zones();
 
   DType type_;

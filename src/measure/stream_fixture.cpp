@@ -11,8 +11,6 @@
 namespace isotach {
 namespace {
 
-constexpr double scale = 0.4;  // BabelStream's
-
 /// The right value of each element, and the size of the terms that it is made from.
 template <Real T>
 class Reference {
@@ -25,7 +23,7 @@ class Reference {
   Reference(u64 seed, StreamOp op) : x_(seed), y_(seed + 1), first_out_(seed + 2), op_(op) {}
 
   Value operator[](u64 i) const {
-    const double s{static_cast<T>(scale)};
+    const double s{static_cast<T>(stream_scale)};
     const double x = x_[i];
     if (op_ == StreamOp::copy) return {x, 0};
     if (op_ == StreamOp::mul) return {s * x, std::abs(s * x)};
@@ -48,12 +46,13 @@ class Reference {
 };
 
 template <Real T>
-std::optional<std::string> check_elements(const StreamArrays& arrays, StreamOp op) {
-  const Reference<T> reference(arrays.seed, op);
+std::optional<std::string> find_wrong_element(const RandomStream& inputs, StreamOp op,
+                                              const GuardedArray& out) {
+  const Reference<T> reference(inputs.seed, op);
   std::vector<T> chunk;
-  for (u64 first = 0; first < arrays.size; first += host_chunk) {
-    chunk.resize(std::min(host_chunk, arrays.size - first));
-    arrays.out.read<T>(first, chunk);
+  for (u64 first = 0; first < inputs.size; first += host_chunk) {
+    chunk.resize(std::min(host_chunk, inputs.size - first));
+    out.read<T>(first, chunk);
     u64 bad = overflowed;
 #pragma omp parallel for reduction(min : bad)
     for (std::size_t i = 0; i < chunk.size(); ++i) {
@@ -67,16 +66,16 @@ std::optional<std::string> check_elements(const StreamArrays& arrays, StreamOp o
 }
 
 template <Real T>
-std::optional<std::string> check_sum(const StreamArrays& arrays) {
-  const RandomValues<T> x(arrays.seed);
-  const RandomValues<T> y(arrays.seed + 1);
+std::optional<std::string> judge_sum(const RandomStream& inputs, T actual) {
+  const RandomValues<T> x(inputs.seed);
+  const RandomValues<T> y(inputs.seed + 1);
   constexpr u64 block = 4096;  // summed apart, so that the reference stays the more accurate
   long double expected = 0;
   double squares = 0;
 #pragma omp parallel for reduction(+ : expected, squares)
-  for (u64 first = 0; first < arrays.size; first += block) {
+  for (u64 first = 0; first < inputs.size; first += block) {
     long double part = 0;
-    for (u64 i = first; i < std::min(first + block, arrays.size); ++i) {
+    for (u64 i = first; i < std::min(first + block, inputs.size); ++i) {
       const long double product = static_cast<long double>(x[i]) * y[i];
       part += product;
       squares += static_cast<double>(product * product);
@@ -86,13 +85,20 @@ std::optional<std::string> check_sum(const StreamArrays& arrays) {
   // The errors of a tree of sums add up as a random walk does, to a few roundings of this norm.
   // At 2^28 f32 the limit is a tenth of one typical product.
   const double limit = 64 * unit_roundoff<T> * std::sqrt(squares);
-  T actual = 0;
-  arrays.sum.read<T>(0, {&actual, 1});
   if (std::abs(actual - expected) <= limit) return std::nullopt;
   return fmt::format("the sum is {}, not {}", actual, static_cast<T>(expected));
 }
 
 }  // namespace
+
+std::optional<std::string> RandomStream::check_elements(StreamOp op,
+                                                        const GuardedArray& out) const {
+  return with_real(type, [&]<class T>(T) { return find_wrong_element<T>(*this, op, out); });
+}
+
+std::optional<std::string> RandomStream::check_sum(double sum) const {
+  return with_real(type, [&]<class T>(T) { return judge_sum(*this, static_cast<T>(sum)); });
+}
 
 StreamArrays::StreamArrays(const std::shared_ptr<Context>& context, DType element_type,
                            u64 elements, u64 first_seed)
@@ -109,19 +115,24 @@ StreamArrays::StreamArrays(const std::shared_ptr<Context>& context, DType elemen
   first_out.fill_random(seed + 2);
 }
 
-std::vector<Scalar> StreamFixture::inputs() const { return {real_scalar(arrays_->type, scale)}; }
+std::vector<Scalar> StreamFixture::inputs() const {
+  return {real_scalar(arrays_->type, stream_scale)};
+}
 
 void StreamFixture::run(const Executable& executable) {
   context().run(executable,
                 std::array{result().operand(), arrays_->x.operand(), arrays_->y.operand()},
-                std::array{real_scalar(arrays_->type, scale)});
+                std::array{real_scalar(arrays_->type, stream_scale)});
 }
 
 std::optional<std::string> StreamFixture::verify(const Executable& executable) {
   works_in_place() ? restore() : result().poison();
   run(executable);
-  const std::optional<std::string> fault = with_real(arrays_->type, [&]<class T>(T) {
-    return op_ == StreamOp::dot ? check_sum<T>(*arrays_) : check_elements<T>(*arrays_, op_);
+  const RandomStream inputs{arrays_->type, arrays_->size, arrays_->seed};
+  const std::optional<std::string> fault = with_real(inputs.type, [&]<class T>(T sum) {
+    if (op_ != StreamOp::dot) return inputs.check_elements(op_, result());
+    result().read<T>(0, {&sum, 1});
+    return inputs.check_sum(sum);
   });
   return fault ? fault : result().check_zones();
 }

@@ -6,6 +6,20 @@
 
 namespace isotach {
 
+inline constexpr double stream_scale = 0.4;  // BabelStream's
+
+/// Inputs as GuardedArray::fill_random makes them: x from `seed`, y from the next one, and what
+/// nstream finds in `out` from the one after.
+struct RandomStream {
+  DType type;
+  u64 size;
+  u64 seed;
+
+  /// Each says what is wrong with a result, if anything is.
+  std::optional<std::string> check_elements(StreamOp op, const GuardedArray& out) const;
+  std::optional<std::string> check_sum(double sum) const;
+};
+
 /// The arrays that all six operations use on one device. They are large, so they are filled once.
 struct StreamArrays {
   static constexpr u64 count = 4;

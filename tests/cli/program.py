@@ -31,9 +31,9 @@ class Isotach:
         self.environment = {**os.environ, "ISOTACH_CACHE": str(cache)}
         self.environment.pop("ISOTACH_DEVICE", None)
 
-    def run(self, *arguments, env=None, **options):
+    def run(self, *arguments, env=None, program=PROGRAM, **options):
         return subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            [program, *map(str, arguments)],
             cwd=self.folder,
             env=self.environment | (env or {}),
             timeout=300,

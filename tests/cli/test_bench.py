@@ -17,12 +17,12 @@ SIZE = 1001
 ARRAYS_MOVED = {"copy": 2, "mul": 2, "add": 3, "triad": 3, "nstream": 4, "dot": 2}
 FIELDS_OF_EVERY_ROW = {
     *("workload", "device", "variant", "dtype", "key", "config", "clock", "peer", "status"),
-    *("note", "seconds", "rate", "unit", "baseline", "baseline_note"),
+    *("note", "seconds", "rate", "unit", "baseline", "baseline_note", "peak"),
 }
 CSV_HEADER = (
     "workload,device,variant,dtype,m,n,k,trans,layout,batch,precision,size,key,config,clock,peer,"
     "status,median_seconds,min_seconds,rate,unit,baseline,baseline_rate,ratio,ratio_low,ratio_high,"
-    "note,baseline_note"
+    "note,baseline_note,peak_rate,peak_fraction"
 )
 
 
@@ -57,6 +57,7 @@ def as_csv_record(row):
         "baseline": baseline.get("name"),
         "baseline_rate": baseline.get("rate"),
         "ratio": baseline.get("ratio"),
+        **{f"peak_{name}": value for name, value in (row["peak"] or {}).items()},
     }
     return {column: values.get(column) for column in CSV_HEADER.split(",")}
 
@@ -146,6 +147,30 @@ def test_every_field_is_documented(whole_run):
     names = {*whole_run.document, *whole_run.document["devices"][0], *CSV_HEADER.split(",")}
     names.update(*whole_run.rows)
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_stream_sets_the_models_side_by_side(whole_run):
+    cells = []
+    for table in whole_run.table.split("\nGB/s on ")[1:]:
+        _, header, *lines = (
+            re.split(" {2,}", line) for line in table.split("\n\n")[0].splitlines()
+        )
+        cells += [
+            (line[0].split()[0], model.split(), cell.split())
+            for line in lines
+            for model, cell in zip(header[1:], line[1:], strict=True)
+            if cell != "-"
+        ]
+    rows = [row for row in whole_run.rows if row["unit"] == "byte/s" and row["status"] == "ok"]
+    assert len(cells) == len(rows) > 0
+    for row in rows:
+        models = [[row["device"]], [row["device"], row["variant"]]]
+        (cell,) = (
+            cell for name, model, cell in cells if name == row["workload"] and model in models
+        )
+        assert float(cell[0]) == pytest.approx(row["rate"] / 1e9, rel=0.01, abs=0.01)
+        assert row["peak"] or not row["device"].startswith("cuda:")
+        assert cell[1:] == ([f"{100 * row['peak']['fraction']:.1f}%"] if row["peak"] else [])
 
 
 def test_the_table_has_a_line_for_each_row(whole_run):

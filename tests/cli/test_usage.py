@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from program import ROOT
 
-COMMANDS = ["devices", "bench", "gemm", "emit", "run", "tune", "tunings", "occupancy"]
+COMMANDS = ["devices", "bench", "gemm", "emit", "run", "tune", "tunings", "occupancy", "babelstream"]
 GEMM = "gemm a.npy b.npy -o out.npy"
 
 
