@@ -60,6 +60,7 @@ u64 bytes_of_type(std::string_view part) {
 }
 
 u64 width_of(const Instruction& instruction) {
+  if (instruction.known_access) return instruction.known_access->bytes;
   if (instruction.operation() == "cp")
     return parse_whole<u64>(instruction.operands.at(2)).value_or(0);
   const bool is_matrix = is_one_of(instruction.operation(), "ldmatrix stmatrix LDSM STSM");
@@ -77,8 +78,9 @@ std::vector<std::size_t> successors(const Routine& routine, std::size_t i) {
   const Instruction& instruction = routine.instructions[i];
   // In SASS a branch's condition may be an operand too.
   const bool leaves =
-      instruction.guard.empty() && (is_one_of(instruction.operation(), "ret exit trap RET EXIT") ||
-                                    (instruction.target && instruction.operands.size() == 1));
+      instruction.guard.empty() &&
+      (is_one_of(instruction.operation(), "ret exit trap RET EXIT s_endpgm s_setpc_b64") ||
+       (instruction.target && instruction.operands.size() == 1));
   std::vector<std::size_t> next;
   if (!leaves) next.push_back(i + 1);
   if (instruction.target) next.push_back(*instruction.target);
@@ -132,6 +134,12 @@ std::string Sources::comment_on(Place place) const {
   return fmt::format("// {}: {}", name_of(place), text);
 }
 
+void Annotator::note(std::string& text, const std::vector<Place>& places, const Sources& sources) {
+  if (places.empty() || places.front() == last_) return;
+  last_ = places.front();
+  text += fmt::format("    {}\n", sources.comment_on(last_));
+}
+
 std::string_view Instruction::operation() const {
   return std::string_view(opcode).substr(0, opcode.find('.'));
 }
@@ -183,6 +191,7 @@ void find_cycles(Routine& routine) {
 }
 
 std::string_view kind_of(const Instruction& instruction) {
+  if (!instruction.known_kind.empty()) return instruction.known_kind;
   static const auto by_operation = [] {
     std::map<std::string_view, std::string_view> names;
     for (const Kind& kind : kinds) {
@@ -208,6 +217,7 @@ std::string_view kind_of(const Instruction& instruction) {
 }
 
 std::optional<MemoryAccess> access_of(const Instruction& instruction) {
+  if (instruction.known_access) return instruction.known_access;
   const std::string_view operation = instruction.operation();
   if (!is_one_of(operation,
                  "ld ldu ldmatrix cp st stmatrix LD LDG LDS LDL LDSM LDGSTS ST STG STS STL STSM"))

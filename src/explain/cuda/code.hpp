@@ -9,7 +9,7 @@
 
 #include "explain/inspection.hpp"
 
-// PTX and SASS in one form, so that most questions are asked of either.
+// PTX, SASS and AMD's code in one form, so that most questions are asked of any.
 namespace isotach::explain::nvidia {
 
 struct SourceFile {
@@ -46,6 +46,15 @@ class Sources {
   std::vector<std::vector<std::string_view>> lines_;
 };
 
+/// Adds a comment to a listing whenever the source's line changes.
+class Annotator {
+ public:
+  void note(std::string& text, const std::vector<Place>& places, const Sources& sources);
+
+ private:
+  Place last_;
+};
+
 struct Instruction {
   std::string guard{};  ///< "!%p1", or empty if it always runs.
   std::string opcode{};
@@ -54,6 +63,9 @@ struct Instruction {
   std::string label{};                  ///< The last one that stands before it.
   std::optional<std::size_t> target{};  ///< Where a branch goes.
   u64 depth = 0;                        ///< How many cycles it is in.
+  /// The reader of AMD's code fills these in. NVIDIA's are told from the opcode.
+  std::string_view known_kind{};
+  std::optional<MemoryAccess> known_access{};
 
   /// "ld" of "ld.global.f32"
   std::string_view operation() const;

@@ -12,7 +12,7 @@ namespace isotach::explain::nvidia {
 
 struct Evidence {
   const Sources& sources;
-  const Code& ptx;
+  const Code& ptx;  ///< Or AMD's code, for `loops_of`.
   const Code* sass = nullptr;
   std::set<std::string> pointer_parameters{};
   Resources resources{};

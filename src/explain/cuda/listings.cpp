@@ -79,19 +79,6 @@ std::string quoted_in(std::string_view text) {
   return name;
 }
 
-/// Adds a comment to a listing whenever the source's line changes.
-class Annotator {
- public:
-  void note(std::string& text, const std::vector<Place>& places, const Sources& sources) {
-    if (places.empty() || places.front() == last_) return;
-    last_ = places.front();
-    text += fmt::format("    {}\n", sources.comment_on(last_));
-  }
-
- private:
-  Place last_;
-};
-
 class PtxReader {
  public:
   PtxReader(std::string_view module, std::string_view origin, const Sources* sources)

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/text.hpp"
 #include "explain/cuda/findings.hpp"
 #include "explain/cuda/values.hpp"
 #include "explain/source_loops.hpp"
@@ -141,13 +142,15 @@ u64 repeats_among(const Instructions& instructions) {
 std::optional<std::string> step_of(const Remains& remains) {
   const std::vector<Instruction>& all = remains.routine->instructions;
   const std::vector<std::size_t>& body = remains.cycle->body;
-  const auto test = std::ranges::find_if(
-      body.rbegin(), body.rend(), [&](std::size_t i) { return all[i].operation() == "setp"; });
+  const auto test = std::ranges::find_if(body.rbegin(), body.rend(), [&](std::size_t i) {
+    return all[i].operation() == "setp" || all[i].opcode.starts_with("s_cmp");
+  });
   if (test == body.rend()) return std::nullopt;
   for (const std::size_t i : body) {
     const std::vector<std::string>& operands = all[i].operands;
-    if (all[i].operation() == "add" && operands.size() == 3 && operands[0] == operands[1] &&
-        !operands[2].starts_with('%') && std::ranges::count(all[*test].operands, operands[0]) > 0) {
+    if (is_one_of(all[i].operation(), "add s_add_i32 s_add_u32 s_add_co_i32") &&
+        operands.size() == 3 && operands[0] == operands[1] && !operands[2].starts_with('%') &&
+        std::ranges::count(all[*test].operands, operands[0]) > 0) {
       return operands[2];
     }
   }
@@ -159,6 +162,16 @@ Unrolling unrolling_in_ptx(const Remains& remains, const FileLoop& loop, const L
   const u64 repeats = repeats_among(own_instructions(remains, loop, loops));
   if (step == "1" || step == "-1" || repeats == 1) return Unrolling::none;
   return repeats > 1 ? Unrolling::partial : Unrolling::unknown;
+}
+
+/// AMD's compiler joins the copies of a body into wider instructions, and often counts bytes
+/// instead of passes. So neither the step nor the repeats can be trusted alone.
+Unrolling unrolling_in_gcn(const Remains& remains, const FileLoop& loop, const Loops& loops) {
+  const std::string step = step_of(remains).value_or("");
+  const auto size = parse_whole<u64>(std::string_view(step).substr(step.starts_with('-') ? 1 : 0));
+  if (size == 1U) return Unrolling::none;
+  const u64 repeats = repeats_among(own_instructions(remains, loop, loops));
+  return repeats > 1 && size == repeats ? Unrolling::partial : Unrolling::unknown;
 }
 
 /// A measure that ptxas keeps unless it unrolls: the bytes moved, or else the multiply-adds.
@@ -177,6 +190,7 @@ class Judge {
  public:
   Judge(const Evidence& evidence, const Loops& loops)
       : loops_(loops),
+        is_gcn_(evidence.ptx.listing.kind == "gcn"),
         in_ptx_(remains_in(evidence.ptx, loops)),
         in_nearest_(remains_in(evidence.nearest(), loops)) {}
 
@@ -187,6 +201,7 @@ class Judge {
     if (ptx.is_nothing() || nearest.is_nothing()) return Unrolling::full;
     if (ptx.cycle == nullptr) return Unrolling::unknown;
     if (loop.forbids_unrolling) return Unrolling::none;
+    if (is_gcn_) return unrolling_in_gcn(ptx, loop, loops_);
     if (nearest.cycle != nullptr) {
       const auto [bytes, fmas] = work_of(own_instructions(ptx, loop, loops_));
       const auto [final_bytes, final_fmas] = work_of(own_instructions(nearest, loop, loops_));
@@ -198,6 +213,7 @@ class Judge {
 
  private:
   const Loops& loops_;
+  bool is_gcn_;
   std::map<const FileLoop*, Remains> in_ptx_;
   std::map<const FileLoop*, Remains> in_nearest_;
 };
