@@ -100,6 +100,7 @@ struct ExplainFlags {
   ProblemFlags problem;
   KernelFlags kernel;
   std::vector<std::string> listings;
+  bool models = false;
   OutputFlags output;
 };
 

@@ -6,6 +6,7 @@
 #include "backends/registry.hpp"
 #include "base/warnings.hpp"
 #include "cli/commands.hpp"
+#include "cli/explain_models.hpp"
 #include "cli/faults.hpp"
 #include "cli/flags.hpp"
 #include "cli/launch_flags.hpp"
@@ -48,6 +49,26 @@ Target target_for_file(const user::KernelName& name, Target wanted) {
   return wanted;
 }
 
+/// OpenCL has no compiler but a device's driver, so --arch can only confirm which GPU that is.
+std::shared_ptr<Context> open_for_opencl(const std::string& device,
+                                         const std::optional<Target>& wanted) {
+  const std::string need =
+      wanted ? fmt::format("OpenCL is compiled by its device's driver, so --arch {} needs that GPU",
+                           wanted->name)
+             : "OpenCL is compiled by its device's driver, so even reading it needs one";
+  std::shared_ptr<Context> context;
+  try {
+    context = open_one_device(device);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::device) throw;
+    throw Error(error.kind(), fmt::format("{}: {}", need, error.problem()), error.remedy());
+  }
+  if (!wanted || explain::architecture_of(context->target()) == wanted->name) return context;
+  throw Error(ErrorKind::invalid_argument,
+              fmt::format("{}, and {} is {}", need, context->info().id, context->info().name),
+              "leave --arch off, or name such a GPU with --device");
+}
+
 /// `wanted` is the GPU that --arch names.
 Request for_file(const ExplainFlags& flags, const std::optional<Target>& wanted) {
   const user::KernelName name = user::parse_kernel_name(flags.subject);
@@ -61,6 +82,7 @@ Request for_file(const ExplainFlags& flags, const std::optional<Target>& wanted)
       .task = {user::device_for(name, flags.device), tuning::KernelTask{name, launch, {}}},
       .target = follows_arch ? target_for_file(name, *wanted) : lenient_target(dialect)};
 
+  if (dialect == Dialect::opencl) request.context = open_for_opencl(request.task.device, wanted);
   try {
     if (!follows_arch || has_launch || is_named)
       request.context = open_one_device(request.task.device);
@@ -90,7 +112,7 @@ Request for_file(const ExplainFlags& flags, const std::optional<Target>& wanted)
 
 Request for_ours(const ExplainFlags& flags, const std::optional<Target>& wanted) {
   Request request{.task = {.preference = parse_preference(flags.kernel)},
-                  .target = wanted.value_or(Target{}),
+                  .target = wanted ? target_for_variant(*wanted, flags.kernel.variant) : Target{},
                   .runs = !wanted};
   Hardware hardware{.reference = {.id = "cuda:0"}};
   if (request.runs) {
@@ -183,6 +205,7 @@ ExitCode explain_command(const ExplainFlags& flags) {
   const Request request = request_of(flags);
   const explain::Specimen specimen(request.task, request.target);
   const DeviceInfo* device = request.context ? &request.context->info() : nullptr;
+  const bool shows_models = wants_models(flags, specimen);
 
   show_progress("compiling " + specimen.title());
   explain::WorkerLab lab(request.task);
@@ -207,6 +230,11 @@ ExitCode explain_command(const ExplainFlags& flags) {
       run_experiments(study, specimen, lab);
     }
   }
+  std::vector<Model> models;
+  if (shows_models) {
+    show_progress("compiling it as SYCL");
+    models = study_models(flags, specimen, study);
+  }
   show_progress("");
 
   DeviceList devices;
@@ -214,10 +242,11 @@ ExitCode explain_command(const ExplainFlags& flags) {
   const TitledStudy column{fmt::format("{} for {}", specimen.title(), request.target.name), &study};
   report.say(fmt::format(
       "{}{}{}{}{}{}\nCauses:\n{}{}{}", device != nullptr ? to_table(devices) + '\n' : "",
-      results.empty() ? "" : to_table(results) + '\n', code_table(std::span(&column, 1)),
+      results.empty() ? "" : to_table(results) + '\n',
+      models.size() > 1 ? models_table(models) : code_table(std::span(&column, 1)),
       study.occupancy ? '\n' + to_text(*study.occupancy) : "", source_tables(study.inspection),
       roofline_text(study), causes_text(study, ""), caveats_text(std::span(&column, 1)),
-      listings_text(study, flags.listings)));
+      listings_text(study, flags.listings) + other_listings(models, flags.listings)));
 
   Json body = to_json(devices);
   body["kernel"] = specimen.title();
@@ -226,6 +255,7 @@ ExitCode explain_command(const ExplainFlags& flags) {
                {"causes", to_json(study.causes(), specimen.title())},
                {"cleared", to_json(study.findings.cleared, specimen.title())},
                {"notes", study.notes()}});
+  if (shows_models) body["models"] = to_json(models, flags.listings);
   report.save(body, causes_to_csv(body.at("causes")));
   for (const std::string& note : study.notes()) warn(note);
   if (code != exit_fine) complain_of(results.front());

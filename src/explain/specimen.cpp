@@ -1,5 +1,6 @@
 #include "explain/specimen.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -61,7 +62,14 @@ std::optional<user::CompileRequest> Specimen::request() const {
 }
 
 std::shared_ptr<const Source> Specimen::source() const {
-  return std::get<std::shared_ptr<const Source>>(plan().steps.at(0).work);
+  const Plan all = plan();
+  const auto source_of = [](const Step& step) {
+    return std::get<std::shared_ptr<const Source>>(step.work);
+  };
+  const auto found = std::ranges::find_if(all.steps, [&](const Step& step) {
+    return source_of(step)->buffer_accesses() != std::vector{Access::write};
+  });
+  return source_of(found != all.steps.end() ? *found : all.steps.at(0));
 }
 
 u64 Specimen::dynamic_shared_bytes() const {

@@ -28,7 +28,7 @@ class Specimen {
   /// For a user's kernel only.
   std::optional<user::CompileRequest> request() const;
 
-  /// For one of ours only: the first kernel of its plan.
+  /// For one of ours only: the first kernel of its plan that does more than clear the result.
   std::shared_ptr<const Source> source() const;
 
   u64 dynamic_shared_bytes() const;

@@ -6,7 +6,10 @@
 
 #include "backends/registry.hpp"
 #include "explain/inspect_cuda.hpp"
+#include "explain/inspect_hip.hpp"
+#include "explain/inspect_opencl.hpp"
 #include "explain/inspect_spirv.hpp"
+#include "explain/inspect_sycl.hpp"
 
 namespace isotach::explain {
 namespace {
@@ -62,12 +65,18 @@ Inspection inspect_wgsl(const Specimen& specimen, const DeviceInfo* device, Work
   return inspection;
 }
 
-Inspection inspect(const Specimen& specimen, const DeviceInfo* device, WorkerLab& lab) {
+Inspection inspect(const Specimen& specimen, const DeviceInfo* device,
+                   std::string_view architecture, WorkerLab& lab) {
   const Target& target = specimen.target();
+  if (target.dialect == Dialect::sycl) return inspect_sycl(specimen.source(), architecture);
   if (target.dialect == Dialect::wgsl) return inspect_wgsl(specimen, device, lab);
   if (target.dialect == Dialect::glsl)
     return inspect_vulkan(specimen, device != nullptr ? device->uuid : "");
   const std::optional<user::CompileRequest> request = specimen.request();
+  if (target.dialect == Dialect::hip)
+    return request ? inspect_hip(*request, target) : inspect_hip(*specimen.source(), target);
+  if (target.dialect == Dialect::opencl)
+    return request ? inspect_opencl(*request, target) : inspect_opencl(*specimen.source(), target);
   return request ? inspect_cuda(*request, target) : inspect_cuda(*specimen.source(), target);
 }
 
@@ -126,9 +135,15 @@ std::vector<std::string> Study::caveats() const {
   return roofline ? concatenated(inspection.caveats, roofline->notes) : inspection.caveats;
 }
 
+Study study_of(Inspection inspection, std::string architecture) {
+  Study study{.inspection = std::move(inspection), .architecture = std::move(architecture)};
+  add_occupancy(study, 0);
+  return study;
+}
+
 Study study_code(const Specimen& specimen, const DeviceInfo* device, WorkerLab& lab) {
-  Study study{.inspection = inspect(specimen, device, lab),
-              .architecture = find_architecture(specimen.target(), device)};
+  Study study{.architecture = find_architecture(specimen.target(), device)};
+  study.inspection = inspect(specimen, device, study.architecture, lab);
   add_occupancy(study, specimen.dynamic_shared_bytes());
   if (specimen.target().dialect == Dialect::wgsl && !study.inspection.listings.empty()) {
     study.suspects = {Change::loop_counters, Change::index_clamps, Change::workgroup_zeroing,

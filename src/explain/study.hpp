@@ -32,4 +32,7 @@ struct Study {
 /// Throws only if the kernel does not compile.
 Study study_code(const Specimen& specimen, const DeviceInfo* device, WorkerLab& lab);
 
+/// The same, of code that has been read already.
+Study study_of(Inspection inspection, std::string architecture);
+
 }  // namespace isotach::explain
