@@ -81,9 +81,9 @@ class SyclPrinter final : public Printer {
         "  return {queue}.submit([&](sycl::handler& {handler}) {{\n"
         "{accessors}"
         "    {handler}.parallel_for<{kernel}>(sycl::nd_range<3>({groups} * {threads}, {threads}),\n"
-        "        [=](sycl::nd_item<3> {item})\n"
+        "        [=]\n"
         "{hints}"
-        "        [[sycl::reqd_work_group_size({z}, {y}, {x}{opening}{names}",
+        "        (sycl::nd_item<3> {item}) [[sycl::reqd_work_group_size({z}, {y}, {x}{opening}{names}",
         fmt::arg("helpers", helpers()), fmt::arg("kernel", kernel_name_), fmt::arg("entry", entry_),
         fmt::arg("queue", queue_), fmt::arg("groups", groups_), fmt::arg("threads", threads_),
         fmt::arg("handler", handler_), fmt::arg("item", item_), fmt::arg("x", threads.x),
@@ -220,6 +220,7 @@ class SyclPrinter final : public Printer {
   }
 
   /// What `__restrict__` and `__launch_bounds__` say in CUDA. SYCL itself has no word for either.
+  /// DPC++ takes the least number of groups only ahead of a lambda's parameters.
   std::string nvidia_hints() const {
     std::string hints = "intel::kernel_args_restrict";
     if (const Dim3 threads = kernel().threads; kernel().resident_groups != 0) {
