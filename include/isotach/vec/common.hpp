@@ -169,8 +169,10 @@ template <
 ISOTACH_VEC_FN auto ldexp(const X& x, const Exponent& exponent) {
   using T = typename V::value_type;
   return vec_detail::narrow(vec_detail::map(
-      [](const T& a, const auto& power) { return vec_detail::Lane<T>::ldexp(a, power); }, V(x),
-      exponent));
+      [](const T& a, const vec_detail::ScalarOf<Exponent>& power) {
+        return vec_detail::Lane<T>::ldexp(a, power);
+      },
+      V(x), exponent));
 }
 
 }  // namespace isotach

@@ -18,6 +18,7 @@ ISOTACH_VEC_FN auto on_lanes(Indices<I...>, const Function& function, const Xs&.
 }
 
 /// The vector of what `function` returns for each lane of `xs`.
+/// It must not be a generic lambda, which NVRTC takes for a host function.
 template <class Function, class... Xs>
 ISOTACH_VEC_FN auto map(const Function& function, const Xs&... xs) {
   return on_lanes(IndicesBelow<most_of<1, lanes_of<Xs>...>>{}, function, in_one_piece(xs)...);
@@ -36,8 +37,9 @@ ISOTACH_VEC_FN T fold([[maybe_unused]] const Function& function, const BasicVec<
 template <class Condition, class T, int N>
 ISOTACH_VEC_FN BasicVec<T, N> select(const Condition& condition, const BasicVec<T, N>& if_true,
                                      const BasicVec<T, N>& if_false) {
-  return map([](const auto& c, const T& a, const T& b) { return Lane<T>::select(c, a, b); },
-             condition, if_true, if_false);
+  return map(
+      [](const ScalarOf<Condition>& c, const T& a, const T& b) { return Lane<T>::select(c, a, b); },
+      condition, if_true, if_false);
 }
 
 /// A vector of one lane stands for a scalar, and is handed back as one.

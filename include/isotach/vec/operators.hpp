@@ -3,6 +3,7 @@
 // Operators on vectors. All work lane by lane, and a scalar beside a vector goes into each lane.
 
 #include <isotach/vec/lanewise.hpp>
+#include <isotach/vec/relational.hpp>
 
 // NOLINTBEGIN(modernize-use-constraints): this is C++17
 namespace isotach::vec_detail {
@@ -31,16 +32,20 @@ using Operands = If<is_vector<A> || is_vector<B>, Common<A, B>>;
   ISOTACH_VEC_ASSIGNMENT(op)
 
 // The count may be signed or not, whatever is shifted.
-#define ISOTACH_VEC_SHIFT(op)                                                                     \
-  template <                                                                                      \
-      class A, class B,                                                                           \
-      vec_detail::If<                                                                             \
-          vec_detail::is_vector<A> && vec_detail::is_integer<A> && vec_detail::is_integer<B> &&   \
-          (vec_detail::is_scalar<B> || vec_detail::lanes_of<B> == vec_detail::lanes_of<A>)> = 0>  \
-  ISOTACH_VEC_FN auto operator op(const A& a, const B& bits) {                                    \
-    using Counts = vec_detail::VecLike<B, unsigned, vec_detail::lanes_of<A>>;                     \
-    return vec_detail::map([](const auto& x, const auto& n) { return x op n; }, a, Counts(bits)); \
-  }                                                                                               \
+#define ISOTACH_VEC_SHIFT(op)                                                                    \
+  template <                                                                                     \
+      class A, class B,                                                                          \
+      vec_detail::If<                                                                            \
+          vec_detail::is_vector<A> && vec_detail::is_integer<A> && vec_detail::is_integer<B> &&  \
+          (vec_detail::is_scalar<B> || vec_detail::lanes_of<B> == vec_detail::lanes_of<A>)> = 0> \
+  ISOTACH_VEC_FN auto operator op(const A& a, const B& bits) {                                   \
+    using Shifted = vec_detail::Common<A, vec_detail::Like<B, vec_detail::NumberOf<A>>>;         \
+    using Counts = vec_detail::VecLike<B, unsigned, vec_detail::lanes_of<A>>;                    \
+    using T = vec_detail::ScalarOf<Shifted>;                                                     \
+    using Count = vec_detail::ScalarOf<Counts>;                                                  \
+    return vec_detail::map([](const T& x, const Count& n) { return x op n; }, Shifted(a),        \
+                           Counts(bits));                                                        \
+  }                                                                                              \
   ISOTACH_VEC_ASSIGNMENT(op)
 
 namespace isotach {
@@ -104,9 +109,7 @@ ISOTACH_VEC_FN BasicVec<T, N, P> operator--(BasicVec<T, N, P>& v, int) {
 template <class A, class B, class V = vec_detail::Common<A, B>,
           vec_detail::If<vec_detail::is_vector<A> && vec_detail::is_vector<B>> = 0>
 ISOTACH_VEC_FN vec_detail::Like<V, bool> operator==(const A& a, const B& b) {
-  return vec_detail::fold<V::length()>(
-      [](const auto& p, const auto& q) { return p && q; },
-      vec_detail::map([](const auto& x, const auto& y) { return x == y; }, a, b));
+  return all(equal(a, b));
 }
 
 template <class A, class B, class V = vec_detail::Common<A, B>,
