@@ -46,7 +46,8 @@ Owned<cl_program> build_through_cache(const Gpu& gpu, const Source& source,
                                       const CompileCache& cache) {
   const DeviceInfo& info = gpu.description().info;
   // PoCL has a cache of its own, and compiles a kernel a second time to hand out its binary.
-  if (info.software) return build_program(gpu, source.name, source.text, options).program;
+  if (info.driver.starts_with("Portable Computing Language"))
+    return build_program(gpu, source.name, source.text, options).program;
 
   const std::string words = joined(options);
   const std::string key =

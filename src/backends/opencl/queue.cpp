@@ -60,15 +60,18 @@ void CommandQueue::submit_stamp() {
   clear({stamp_.get(), 0, 4});
 }
 
+cl_int CommandQueue::fill_with_zeros(const Slice& slice, cl_event* event) const {
+  constexpr cl_uint zero = 0;
+  return api_.clEnqueueFillBuffer(queue_.get(), handle_of(*slice.allocation), &zero, sizeof zero,
+                                  slice.offset, slice.bytes, 0, nullptr, event);
+}
+
 std::unique_ptr<Memory> CommandQueue::allocate(u64 bytes) {
   auto memory = std::make_unique<Memory>();
   memory->handle = create("allocate memory", api_.clCreateBuffer, gpu_.context(),
                           cl_mem_flags{CL_MEM_READ_WRITE}, bytes, nullptr);
   // Drivers find the memory at a buffer's first use, and only then say if there is none.
-  constexpr cl_uint zero = 0;
-  const cl_int status = api_.clEnqueueFillBuffer(queue_.get(), memory->handle.get(), &zero, 4, 0, 4,
-                                                 0, nullptr, nullptr);
-  check(status, "allocate memory");
+  check(fill_with_zeros({memory.get(), 0, 4}, nullptr), "allocate memory");
   return memory;
 }
 
@@ -91,13 +94,12 @@ void CommandQueue::read(Allocation& from, u64 offset, std::span<std::byte> bytes
 }
 
 void CommandQueue::clear(Slice slice) {
-  if (slice.bytes == 0) return;
-  submit([this, slice](cl_event* event) {
-    constexpr cl_uint zero = 0;
-    check(api_.clEnqueueFillBuffer(queue_.get(), handle_of(*slice.allocation), &zero, sizeof zero,
-                                   slice.offset, slice.bytes, 0, nullptr, event),
-          "clear memory");
-  });
+  // NVIDIA's driver hangs or faults on a fill of 2 GiB or more.
+  for (u64 done = 0; done < slice.bytes; done += gib) {
+    const Slice piece{slice.allocation, slice.offset + done, std::min(gib, slice.bytes - done)};
+    submit(
+        [this, piece](cl_event* event) { check(fill_with_zeros(piece, event), "clear memory"); });
+  }
 }
 
 void CommandQueue::copy(Slice to, Slice from) {

@@ -46,6 +46,7 @@ class CommandQueue final : public Queue {
   void submit(const Command& command);
   void submit_held(bool may_be_last);
   void submit_stamp();
+  cl_int fill_with_zeros(const Slice& slice, cl_event* event) const;
   void set_arguments(const Kernel& kernel, std::span<const Slice> buffers,
                      std::span<const Scalar> scalars) const;
   cl_mem part_of(const Slice& slice) const;
