@@ -27,6 +27,22 @@ find_conda() {
   return 1
 }
 
+# install_packages PACKAGE...: installs those that are missing, if that needs no password.
+install_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then as_root=(sudo -n); fi
+  say "installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null &&
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2 </dev/null &&
+    return
+  say "could not install them; run: sudo apt-get install ${missing[*]}"
+  return 1
+}
+
 # conda_environment PREFIX FILE: makes PREFIX hold what FILE lists, unless it already does.
 conda_environment() {
   local prefix=$1 file=$2 conda
@@ -64,9 +80,29 @@ install_dawn() {
   cp "$manifests/package-lock.json" "$prefix/node_modules/.installed.json"
 }
 
-install_hip() { conda_environment "$deps/hip" "$root/.ci/hip-environment.yml"; }
+# Lets a stack's LLVM share a process with another release, such as lavapipe's.
+weaken_symbols() { "$deps/env/bin/python" -B "$root/.ci/weaken_symbols.py" "$@"; }
 
-install_opencl() { conda_environment "$deps/opencl" "$root/.ci/opencl-environment.yml"; }
+# conda-forge builds comgr and PoCL on one shared LLVM, which aborts when both register Clang's
+# options with it. With another name and symbol version, of the same lengths, comgr's stays apart.
+install_hip() {
+  local lib=$deps/hip/lib shared=libLLVM.so.19.1 own=libLLVM.so.rocm
+  local renaming="s/$shared/$own/g; s/LLVM_19\\.1/ROCM_19.1/g"
+  conda_environment "$deps/hip" "$root/.ci/hip-environment.yml"
+  [[ -e $lib/$shared ]] || return 0
+  LC_ALL=C sed "$renaming" "$lib/$shared" >"$lib/$own"
+  LC_ALL=C sed --in-place --follow-symlinks "$renaming" "$lib/libamd_comgr.so"
+  rm "$lib/$shared" "$lib/libLLVM-19.so"
+  weaken_symbols "$lib/$own" "$lib/libamd_comgr.so"
+}
+
+install_opencl() {
+  conda_environment "$deps/opencl" "$root/.ci/opencl-environment.yml"
+  weaken_symbols "$deps"/opencl/lib/lib{LLVM,clang-cpp}.so.19.1
+  if have apt-get && have dpkg-query; then
+    install_packages oclgrind || say "without it the tests do not look for races in kernels"
+  fi
+}
 
 install_sycl() { conda_environment "$deps/sycl" "$root/.ci/sycl-environment.yml"; }
 
@@ -90,6 +126,18 @@ build_targets() (
     printf '%s\n' "$log" >&2
     die "the build failed"
   fi
+)
+
+# bundle_sycl_kernels FOLDER: has FOLDER's isotach compile what `devices` and a default `bench` need
+# of SYCL, and keep it beside the pinned compiler, so that no cache has to.
+bundle_sycl_kernels() (
+  local bundle=$deps/sycl/bundle
+  [[ -e $deps/sycl/.environment.yml && ! $bundle/contents -nt $1/isotach ]] || return 0
+  lock_checkout
+  unset ISOTACH_SYCL_COMPILER ISOTACH_SYCL_FLAGS
+  [[ -e $bundle/contents ]] || say "compiling SYCL kernels into $bundle"
+  "$1/isotach" sycl-bundle "$bundle" >/dev/null || die "the SYCL kernels do not compile"
+  touch "$bundle/contents"
 )
 
 # A bundle is these scripts with built programs and their libraries, but no source.

@@ -16,6 +16,9 @@ NO_DEVICE = 3
 # The Vulkan loader reads the first of these since version 1.3.207, and the second before it.
 NO_VULKAN_DRIVER = {"VK_DRIVER_FILES": "/nonexistent", "VK_ICD_FILENAMES": "/nonexistent"}
 
+# For a run on every device, whose sizes would each have SYCL compile for seconds.
+NO_SYCL = {"ISOTACH_SYCL_COMPILER": "/nonexistent/icpx", "ISOTACH_SYCL_BUNDLE": ""}
+
 
 def skip_for_want_of_software(reason):
     if os.environ.get("ISOTACH_TEST_ALL"):

@@ -10,7 +10,7 @@ import statistics
 from types import SimpleNamespace
 
 import pytest
-from program import ROOT, Isotach, skip_for_want_of_software
+from program import NO_SYCL, ROOT, Isotach, skip_for_want_of_software
 
 SHAPE = [33, 20, 17]
 SIZE = 1001
@@ -33,6 +33,7 @@ def whole_run(tmp_path_factory, cache):
     finished = Isotach(folder, cache).run(
         *("bench", "--shape", "x".join(map(str, SHAPE)), "--size", SIZE),
         *("--json", "my results.json", "--csv", "my results.csv"),
+        env=NO_SYCL,
     )
     assert finished.returncode == 0, finished.stderr
     document = json.loads((folder / "my results.json").read_text())
@@ -43,6 +44,11 @@ def whole_run(tmp_path_factory, cache):
         table=finished.stdout.decode(),
         stderr=finished.stderr,
     )
+
+
+@pytest.fixture(scope="module")
+def machine_without_sycl(cache):
+    return Isotach(cache, cache).json("devices", env=NO_SYCL)
 
 
 def as_csv_record(row):
@@ -69,13 +75,15 @@ def csv_value(text):
         return text
 
 
-def test_the_document_records_versions_and_devices(whole_run, machine):
+def test_the_document_records_versions_and_devices(whole_run, machine_without_sycl):
+    machine = machine_without_sycl
     for field in ("schema", "isotach", "unavailable"):
         assert whole_run.document[field] == machine[field]
     assert all(device in whole_run.document["devices"] for device in machine["devices"])
 
 
-def test_every_workload_runs_on_every_device(whole_run, machine):
+def test_every_workload_runs_on_every_device(whole_run, machine_without_sycl):
+    machine = machine_without_sycl
     workloads = ["gemm", *ARRAYS_MOVED, "launch", "launch"]
     assert sorted((row["device"], row["workload"], row["status"]) for row in whole_run.rows) == (
         sorted((device["id"], name, "ok") for device in machine["devices"] for name in workloads)
@@ -206,7 +214,7 @@ def test_progress_on_a_terminal_is_cleared_before_an_error(isotach):
 def test_layouts_are_verified_beside_openblas(isotach, trans, layout, batch, dtype):
     problem = {"trans": trans, "layout": layout, "batch": batch, "dtype": dtype}
     flags = [f"--{name}={value}" for name, value in problem.items()]
-    rows = isotach.json("bench", "gemm", "--shape", "33x20x17", *flags)["results"]
+    rows = isotach.json("bench", "gemm", "--shape", "33x20x17", *flags, env=NO_SYCL)["results"]
     for row in rows:
         assert problem.items() <= row.items()
         assert row["status"] == "ok" or "no f64 kernel" in row["note"]

@@ -7,7 +7,18 @@ from pathlib import Path
 import pytest
 from program import ROOT
 
-COMMANDS = ["devices", "bench", "gemm", "emit", "run", "tune", "tunings", "occupancy", "babelstream"]
+COMMANDS = [
+    "devices",
+    "bench",
+    "gemm",
+    "emit",
+    "run",
+    "tune",
+    "tunings",
+    "occupancy",
+    "sycl-bundle",
+    "babelstream",
+]
 GEMM = "gemm a.npy b.npy -o out.npy"
 
 
