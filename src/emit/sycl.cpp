@@ -81,9 +81,11 @@ class SyclPrinter final : public Printer {
         "  return {queue}.submit([&](sycl::handler& {handler}) {{\n"
         "{accessors}"
         "    {handler}.parallel_for<{kernel}>(sycl::nd_range<3>({groups} * {threads}, {threads}),\n"
-        "        [=]\n"
-        "{hints}"
-        "        (sycl::nd_item<3> {item}) [[sycl::reqd_work_group_size({z}, {y}, {x}{opening}{names}",
+        "#ifdef __NVPTX__\n"
+        "        [=] [[{hints}]] (sycl::nd_item<3> {item})\n"
+        "#else\n"
+        "        [=](sycl::nd_item<3> {item}) [[sycl::reqd_work_group_size({z}, {y}, {x})]]\n"
+        "{opening}{names}",
         fmt::arg("helpers", helpers()), fmt::arg("kernel", kernel_name_), fmt::arg("entry", entry_),
         fmt::arg("queue", queue_), fmt::arg("groups", groups_), fmt::arg("threads", threads_),
         fmt::arg("handler", handler_), fmt::arg("item", item_), fmt::arg("x", threads.x),
@@ -220,15 +222,15 @@ class SyclPrinter final : public Printer {
   }
 
   /// What `__restrict__` and `__launch_bounds__` say in CUDA. SYCL itself has no word for either.
-  /// DPC++ takes the least number of groups only ahead of a lambda's parameters.
+  /// DPC++ takes the least number of groups only ahead of a lambda's parameters, and only with a
+  /// largest group, which ptxas refuses beside a required one.
   std::string nvidia_hints() const {
-    std::string hints = "intel::kernel_args_restrict";
-    if (const Dim3 threads = kernel().threads; kernel().resident_groups != 0) {
-      hints += fmt::format(
-          ", intel::max_work_group_size({}, {}, {}),\n          intel::min_work_groups_per_cu({})",
-          threads.z, threads.y, threads.x, kernel().resident_groups);
-    }
-    return fmt::format("#ifdef __NVPTX__\n        [[{}]]\n#endif\n", hints);
+    const auto [x, y, z] = kernel().threads;
+    std::string hints =
+        fmt::format("intel::kernel_args_restrict, intel::max_work_group_size({}, {}, {})", z, y, x);
+    if (const auto groups = kernel().resident_groups; groups != 0)
+      hints += fmt::format(",\n              intel::min_work_groups_per_cu({})", groups);
+    return hints;
   }
 
   std::string query(ir::Builtin which) const {
@@ -252,7 +254,7 @@ class SyclPrinter final : public Printer {
     return text;
   }
 
-  static constexpr std::string_view lambda_opening_ = ")]] {\n";
+  static constexpr std::string_view lambda_opening_ = "#endif\n    {\n";
 
   SyclStyle style_;
   std::string entry_ = claim_name("launch_" + kernel().name);
