@@ -44,13 +44,14 @@ Json record_of(const explain::Loop& loop) {
 }
 
 Json record_of(const explain::Roofline& roofline) {
+  const auto if_counted = [&](const Json& value) { return roofline.has_flops ? value : Json(); };
   return {{"dtype", name_of(roofline.type)},
-          {"flops", roofline.flops},
+          {"flops", if_counted(roofline.flops)},
           {"bytes", roofline.bytes},
           {"seconds", roofline.seconds},
           {"peak_flops", roofline.peak_flops},
           {"peak_bytes", roofline.peak_bytes},
-          {"bound", roofline.is_memory_bound() ? "memory" : "compute"},
+          {"bound", if_counted(roofline.is_memory_bound() ? "memory" : "compute")},
           {"fraction", roofline.floor_seconds() / roofline.seconds}};
 }
 

@@ -156,16 +156,20 @@ std::string roofline_text(const Study& study) {
     return std::vector{std::move(label), format_rate(rate, unit), format_rate(peak, unit),
                        fmt::format("{:.1f}%", 100 * rate / peak)};
   };
-  return fmt::format(
-      "\n{}With {:.3g} flops a byte it is bound by {}, which allows {}. It takes {}.\n",
-      format_table({{"roofline", "reached", "ceiling", "share"},
-                    row(fmt::format("{} arithmetic", isotach::name_of(roofline.type)),
-                        roofline.flops, roofline.peak_flops, "flop/s"),
-                    row("memory", roofline.bytes, roofline.peak_bytes, "byte/s")},
-                   "lrrr"),
-      roofline.bytes > 0 ? roofline.flops / roofline.bytes : 0,
-      roofline.is_memory_bound() ? "memory" : "arithmetic",
-      trim(format_seconds(roofline.floor_seconds())), trim(format_seconds(roofline.seconds)));
+  Rows rows{{"roofline", "reached", "ceiling", "share"},
+            row(fmt::format("{} arithmetic", isotach::name_of(roofline.type)), roofline.flops,
+                roofline.peak_flops, "flop/s"),
+            row("memory", roofline.bytes, roofline.peak_bytes, "byte/s")};
+  std::string limit = fmt::format("With {:.3g} flops a byte it is bound by {}, which",
+                                  roofline.bytes > 0 ? roofline.flops / roofline.bytes : 0,
+                                  roofline.is_memory_bound() ? "memory" : "arithmetic");
+  if (!roofline.has_flops) {
+    rows[1][1] = rows[1][3] = unavailable;
+    limit = "Memory alone";
+  }
+  return fmt::format("\n{}{} allows {}. It takes {}.\n", format_table(rows, "lrrr"), limit,
+                     trim(format_seconds(roofline.floor_seconds())),
+                     trim(format_seconds(roofline.seconds)));
 }
 
 std::string causes_text(const Study& study, const std::string& rival) {
