@@ -43,6 +43,12 @@ std::vector<Choice<StreamProblem>> choose_all(const Target& target, const Settin
   return choices;
 }
 
+u64 most_groups(const Plan& plan) {
+  u64 most = 0;
+  for (const Step& step : plan.steps) most = std::max(most, u64{step.groups.x} * step.groups.y);
+  return most;
+}
+
 /// Adds the second half onto the first until one value is left, so that the
 /// order is fixed.
 template <Real T>
@@ -95,9 +101,8 @@ class Session {
         plan = std::move(partial.plan);
         sums_.resize(partial.count);
       }
-      const Dim3 groups = plan.steps.front().groups;
       outcome_.kernels.push_back(
-          {op, std::string(choice.variant->name()), choice.config, u64{groups.x} * groups.y});
+          {op, std::string(choice.variant->name()), choice.config, most_groups(plan)});
       plans.push_back(std::move(plan));
     }
     context_.precompile(plans);

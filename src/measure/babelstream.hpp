@@ -40,7 +40,7 @@ struct Kernel {
   StreamOp op = StreamOp::copy;
   std::string variant{};
   Config config{};
-  u64 groups = 0;  ///< In its first launch.
+  u64 groups = 0;  ///< In its largest launch.
   Times times{};
 };
 

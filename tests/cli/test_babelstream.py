@@ -193,6 +193,12 @@ def test_a_link_never_falls_back_to_another_model(isotach):
     isotach.refuses("--device", 99, program=link, saying=["cuda:99"], code=NO_DEVICE)
 
 
+@pytest.mark.parametrize(("name", "variant"), [("usm", "usm"), ("acc", "accessor")])
+def test_a_sycl_2020_link_names_a_variant(isotach, name, variant):
+    link = through_link(isotach, f"sycl2020-{name}-stream")
+    isotach.refuses("--backend", "cpu", program=link, saying=[f"no variant '{variant}'"])
+
+
 @pytest.mark.parametrize(
     ("flags", "saying"),
     [

@@ -248,12 +248,14 @@ class TreeDot final : public StreamVariant {
 
 PartialSums leave_sums_to_host(Plan dot, DType type) {
   constexpr u64 most_sums = 8192;
-  PartialSums partial{.count = 0};
+  if (dot.scratch_bytes == 0) return {std::move(dot)};  // it has no sums in between
+  PartialSums partial;
   for (const Step& step : dot.steps) {
     if (std::ranges::count(step.buffers, StreamProblem::operand_x, &Binding::operand) == 0) break;
     Binding& sums = partial.plan.steps.emplace_back(step).buffers.front();
     partial.count = (sums.offset + sums.bytes) / size_of(type);
-    if (sums.operand != Binding::scratch || partial.count > most_sums) return {std::move(dot)};
+    if (partial.count > most_sums) return {std::move(dot)};
+    ensure(sums.operand == Binding::scratch, "dot's first level has no sums to leave");
     sums.operand = StreamProblem::operand_out;
   }
   return partial;
