@@ -158,13 +158,20 @@ std::string probe_source(std::string_view entry) {
           : fmt::format("isotach_pointee<decltype(&{})>::isotach_type", function.name);
   // Every name has a prefix, since the user's macros are in force.
   return fmt::format(
-      "#line 1 \"{}\"\n"
+      "#line 1 \"{0}\"\n"
       "template <class> struct isotach_pointee;\n"
       "template <class isotach_t> struct isotach_pointee<isotach_t*> {{\n"
       "  typedef isotach_t isotach_type;\n"
       "}};\n"
-      "template <class isotach_t, isotach_t*> __global__ void isotach_probe() {{}}\n"
-      "template __global__ void isotach_probe<{}, &{}>();\n",
+      // Clang mangles a parameter that depends on another in a way that GCC cannot demangle.
+      "#ifdef __HIP__\n"
+      "using isotach_function = {1};\n"
+      "template <class, isotach_function*>\n"
+      "#else\n"
+      "template <class isotach_t, isotach_t*>\n"
+      "#endif\n"
+      "__global__ void isotach_probe() {{}}\n"
+      "template __global__ void isotach_probe<{1}, &{2}>();\n",
       probe_file, type, function.name);
 }
 

@@ -14,13 +14,12 @@
 namespace isotach::user {
 namespace {
 
-// hiprtc has HIP's device library built in, but no files for the lines that include it. NVRTC
-// needs to be told what HIP adds to CUDA, and of the shuffles with no mask that CUDA has dropped.
+// hiprtc has HIP's device library built in, but neither files for the lines that include it nor
+// HIP's old names for the indices. NVRTC also needs to be told what HIP adds to CUDA, and of the
+// shuffles with no mask that CUDA has dropped.
 constexpr std::string_view runtime_header = R"(#ifndef ISOTACH_HIP_RUNTIME
 #define ISOTACH_HIP_RUNTIME
-#ifdef __HIP__
-#define __HIP_PLATFORM_AMD__ 1
-#else
+#ifndef __HIP__
 #define __HIP_PLATFORM_NVIDIA__ 1
 #define __HIP_DEVICE_COMPILE__ 1
 #define __HIPCC__ 1
@@ -30,12 +29,12 @@ constexpr std::string_view runtime_header = R"(#ifndef ISOTACH_HIP_RUNTIME
 #define __shfl_down(...) __shfl_down_sync(__activemask(), __VA_ARGS__)
 #define __shfl_xor(...) __shfl_xor_sync(__activemask(), __VA_ARGS__)
 #define __ballot(vote) __ballot_sync(__activemask(), vote)
-#define __any(vote) __any_sync(__activemask(), vote)
-#define __all(vote) __all_sync(__activemask(), vote)
 typedef int int32_t;
 typedef unsigned uint32_t;
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
+#endif
+#ifndef hipThreadIdx_x
 #define hipThreadIdx_x threadIdx.x
 #define hipThreadIdx_y threadIdx.y
 #define hipThreadIdx_z threadIdx.z

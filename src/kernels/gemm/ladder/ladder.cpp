@@ -215,8 +215,9 @@ class RungVariant final : public GemmVariant {
     });
     // A software device pays for every unrolled line when it compiles.
     Tiles tiles = target.software || fitting == defaults.end() ? defaults.back() : *fitting;
-    // Only CUDA listens, and f64 needs twice the registers.
+    // Only CUDA and HIP listen, and f64 needs twice the registers.
     if (!heeds_resident_groups(target) || problem.type != DType::f32) tiles.resident = 0;
+    if (target.vendor == Vendor::amd) tiles.resident = 0;  // there it makes a rung spill
 
     Config config;
     for (const auto& [name, member] : parameters) {
