@@ -7,5 +7,6 @@ dependencies:
   - clang-format=22.1.0
   - clang-tools=22.1.0
   - clang=22.1.0
+  - mypy=2.3
   - ruff=0.16.9
   - shellcheck

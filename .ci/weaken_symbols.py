@@ -7,13 +7,14 @@ share tables of functions, and the second to load crashes.
 
 import struct
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 DYNAMIC_SYMBOLS = 11
 WEAK, UNIQUE = 2, 10
 
 
-def unique_symbols(image):
+def unique_symbols(image: bytearray) -> Iterator[int]:
     """The place of each one's byte of binding and type."""
     first_section, section_bytes, sections = struct.unpack_from("<Q10xHH", image, 0x28)
     for header in range(first_section, first_section + sections * section_bytes, section_bytes):
@@ -24,7 +25,7 @@ def unique_symbols(image):
             )
 
 
-def weaken(library):
+def weaken(library: Path) -> None:
     image = bytearray(library.read_bytes())
     places = list(unique_symbols(image))
     if not places:
