@@ -144,7 +144,7 @@ bundle_sycl_kernels() (
 is_bundle() { [[ -d $root/lib && ! -e $root/CMakeLists.txt ]]; }
 
 use_bundled_libraries() {
-  export ISOTACH_WORKER=$build/isotach-worker
+  export ISOTACH_WORKER=$build/isotach-worker ISOTACH_GLM=${ISOTACH_GLM:-$root/include}
   if [[ -d $root/dawn ]]; then
     export ISOTACH_NODE=${ISOTACH_NODE:-$root/dawn/node} ISOTACH_DAWN=${ISOTACH_DAWN:-$root/dawn/webgpu}
   fi
