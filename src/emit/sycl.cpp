@@ -124,6 +124,18 @@ class SyclPrinter final : public Printer {
                                          : "";
   }
 
+  // A vec that is only assigned is copied as a struct, which DPC++ does 8 bytes at a time on
+  // NVIDIA.
+  std::string store(const ir::Node& node) override {
+    const ir::Node& value = kernel().nodes.at(node.operands.back());
+    if (value.op != Op::load || value.type.lanes == 1 ||
+        kernel().memory_of(value).space != ir::Space::buffer) {
+      return Printer::store(node);
+    }
+    const std::string target = element(node);
+    return fmt::format("{} = +{}", target, operand(node, node.operands.size() - 1));
+  }
+
   Expression compute(const ir::Node& node) override {
     switch (node.op) {
       case Op::min:
