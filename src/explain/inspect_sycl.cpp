@@ -34,21 +34,46 @@ fs::path find_cuda_path(const user::CudaToolkit& toolkit) {
               "install one, and set CUDA_HOME");
 }
 
-/// The code behind SYCL's built-ins, and then what that calls. DPC++ links them by itself only when
-/// it compiles the host's half too.
-std::vector<fs::path> device_libraries(const fs::path& compiler, const fs::path& cuda_path) {
-  const fs::path folder = trim(run_process({compiler, {"-print-file-name=clc"}, {}}).output);
-  const fs::path builtins = folder / "remangled-l64-signed_char.libspirv-nvptx64-nvidia-cuda.bc";
-  if (std::error_code ignored; !fs::is_regular_file(builtins, ignored)) {
-    throw Error(ErrorKind::device,
-                fmt::format("'{}' has no libspirv for NVIDIA's GPUs", compiler.string()),
-                "run `scripts/setup --sycl`, or name another icpx in ISOTACH_SYCL_COMPILER");
-  }
-  return {builtins, cuda_path / "nvvm/libdevice/libdevice.10.bc"};
+/// A file of the compiler's own. `question` is a flag such as -print-prog-name=clang.
+fs::path ask_for_path(const fs::path& compiler, const char* question, const char* below = "") {
+  fs::path path = trim(run_process({compiler, {question}, {}}).output);
+  if (*below != '\0') path /= below;
+  if (std::error_code ignored; fs::is_regular_file(path, ignored)) return path;
+  throw Error(ErrorKind::device,
+              fmt::format("'{}' lacks '{}', which compiling for NVIDIA's GPUs needs",
+                          compiler.string(), path.string()),
+              "run `scripts/setup --sycl`, or name another icpx in ISOTACH_SYCL_COMPILER");
+}
+
+/// The last step of DPC++'s own build, which links SYCL's built-ins and applies launch bounds. No
+/// flag of its driver stops there, and the steps that follow fail with CUDA 13.
+Command code_generator(const fs::path& compiler, const fs::path& cuda_path,
+                       std::string_view architecture) {
+  const fs::path builtins =
+      ask_for_path(compiler, "-print-file-name=clc",
+                   "remangled-l64-signed_char.libspirv-nvptx64-nvidia-cuda.bc");
+  return {ask_for_path(compiler, "-print-prog-name=clang"),
+          {"-cc1", "-triple", "nvptx64-nvidia-cuda", "-target-cpu", std::string(architecture),
+           "-fsycl-is-device", "-O3", "-vectorize-loops", "-vectorize-slp", "-ffp-contract=on",
+           "-S", "-mllvm", "-enable-global-offset=false",  // or each kernel would have a twin
+           "-mlink-builtin-bitcode", builtins.string(), "-mlink-builtin-bitcode",
+           (cuda_path / "nvvm/libdevice/libdevice.10.bc").string(), "-x", "ir"},
+          {}};
+}
+
+void run_step(Command command, std::initializer_list<std::string> more, const sycl::Unit& first) {
+  command.arguments.insert(command.arguments.end(), more);
+  const Finished finished = run_process(command);
+  if (finished.exit_code == 0) return;
+  throw Error(ErrorKind::compile,
+              fmt::format("'{}' does not compile {} to PTX:\n{}", command.program.string(),
+                          first.name, trim(finished.output + finished.errors)),
+              "check ISOTACH_SYCL_FLAGS, and that this DPC++ knows the architecture");
 }
 
 /// Only the device's half is compiled, which takes a third of the time and needs no linker.
-std::string compile_to_ptx(const sycl::Compiler& compiler, std::span<const sycl::Unit> units) {
+std::string compile_to_ptx(const sycl::Compiler& compiler, std::span<const sycl::Unit> units,
+                           std::string_view architecture) {
   if (compiler.version().find("AdaptiveCpp") != std::string::npos) {
     throw Error(ErrorKind::device, "only DPC++'s PTX can be read, and the compiler is AdaptiveCpp",
                 "name icpx in ISOTACH_SYCL_COMPILER");
@@ -62,33 +87,23 @@ std::string compile_to_ptx(const sycl::Compiler& compiler, std::span<const sycl:
   if (std::optional<std::string> ptx = cache.find(key)) return *std::move(ptx);
 
   const TemporaryFolder folder;
-  const fs::path output = folder.path() / origin;
-  Command command = compiler.prepare(units, folder.path());
-  command.arguments.insert(command.arguments.end(),
-                           {"--cuda-path=" + cuda_path.string(), "-fsycl-device-only",
-                            "-fsycl-device-obj=asm", "-S", "-o", output.string()});
-  for (const fs::path& library : device_libraries(command.program, cuda_path)) {
-    command.arguments.insert(command.arguments.end(),
-                             {"-Xclang", "-mlink-builtin-bitcode", "-Xclang", library.string()});
-  }
-  const Finished finished = run_process(command);
-  if (finished.exit_code != 0) {
-    throw Error(ErrorKind::compile,
-                fmt::format("'{}' does not compile {} to PTX:\n{}", command.program.string(),
-                            units.front().name, trim(finished.output + finished.errors)),
-                "check ISOTACH_SYCL_FLAGS, and that this DPC++ knows the architecture");
-  }
+  const std::string bitcode = (folder.path() / "sycl.bc").string();
+  const std::string output = (folder.path() / origin).string();
+  const Command front_end = compiler.prepare(units, folder.path());
+  const Command back_end = code_generator(front_end.program, cuda_path, architecture);
+  run_step(front_end, {"--cuda-path=" + cuda_path.string(), "-fsycl-device-only", "-o", bitcode},
+           units.front());
+  run_step(back_end, {bitcode, "-o", output}, units.front());
   std::string ptx = read_file(output);
   cache.store(key, ptx);
   return ptx;
 }
 
-/// A kernel's mangled name holds its unit's namespace. Each has a twin for launches with offsets,
-/// and of the several that sycl::reduction makes this takes the first.
+/// A kernel's mangled name holds its unit's namespace. Of the several that sycl::reduction makes,
+/// this takes the first.
 std::string entry_of(const sycl::Unit& unit, const user::PtxSignature& ptx) {
   for (const user::PtxEntry& entry : ptx.entries) {
-    if (entry.name.find(unit.symbol) != std::string::npos && !entry.name.ends_with("_with_offset"))
-      return entry.name;
+    if (entry.name.find(unit.symbol) != std::string::npos) return entry.name;
   }
   throw Error(ErrorKind::compile, fmt::format("the PTX has no entry for {}", unit.name),
               "check ISOTACH_SYCL_FLAGS");
@@ -118,7 +133,7 @@ std::vector<Inspection> inspect_sycl_for_nvidia(
   std::vector<sycl::Unit> units;
   for (const auto& source : sources) units.push_back(sycl::kernel_unit(*source));
   const cuda::Compilation compiled =
-      assembled(compile_to_ptx(compiler, units), target.architecture);
+      assembled(compile_to_ptx(compiler, units, architecture), target.architecture);
   const user::PtxSignature signature = user::parse_ptx(compiled.ptx, origin);
 
   std::vector<Inspection> inspections;

@@ -83,7 +83,7 @@ def test_a_missing_disassembler_costs_one_message(isotach):
     assert found["occupancy"]["fraction"] == 1
 
 
-@pytest.mark.parametrize("kernel", ["gemm", "triad", "dot"])
+@pytest.mark.parametrize("kernel", ["gemm", "nstream", "dot"])
 def test_our_own_kernels_are_clean(isotach, kernel):
     found = isotach.json("explain", kernel, *HOPPER)
     assert (found["resources"]["spill_bytes"], found["causes"]) == (0, [])
