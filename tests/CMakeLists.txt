@@ -16,7 +16,7 @@ foreach(suite unit conformance experiments)
   target_include_directories(${suite}-tests PRIVATE .)
   target_link_libraries(${suite}-tests PRIVATE isotach_internals GTest::gmock GTest::gtest_main)
   add_dependencies(${suite}-tests isotach-worker)
-  gtest_discover_tests(${suite}-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  gtest_discover_tests(${suite}-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*/opencl"
     PROPERTIES LABELS ${suite} TIMEOUT 600)
 endforeach()
 
@@ -32,3 +32,34 @@ if(ISOTACH_HAS_VULKAN AND VULKAN_VALIDATION_LAYER)
     FAIL_REGULAR_EXPRESSION "Validation (Error|Warning);FAILED"
     TIMEOUT 900)
 endif()
+
+# PoCL spends seconds on a process's first compile, so OpenCL's tests share one.
+add_test(NAME opencl.conformance COMMAND conformance-tests --gtest_filter=*/opencl)
+set_tests_properties(opencl.conformance PROPERTIES
+  LABELS conformance
+  SKIP_REGULAR_EXPRESSION "not installed: "
+  TIMEOUT 1800)
+
+# The built-in kernels under Oclgrind, a simulator that reports races and accesses out of bounds. It
+# is then the only OpenCL driver, so its suite has a process of its own.
+set(ISOTACH_OCLGRIND /usr/lib/oclgrind/liboclgrind-rt-icd.so CACHE FILEPATH "Oclgrind's driver")
+add_test(NAME opencl.oclgrind COMMAND conformance-tests --gtest_filter=Oclgrind.*)
+set_tests_properties(opencl.oclgrind PROPERTIES
+  ENVIRONMENT "OCL_ICD_VENDORS=${ISOTACH_OCLGRIND};OCLGRIND_DATA_RACES=1;OCLGRIND_UNIFORM_WRITES=1;OCLGRIND_CHECK_API=1"
+  FAIL_REGULAR_EXPRESSION "Running 0 tests"
+  SKIP_REGULAR_EXPRESSION "not installed: "
+  TIMEOUT 600)
+
+# What tests/cli/test_hip.py loads in place of ROCm's runtime.
+add_library(mock-amdhip64 MODULE mocks/amdhip64.cpp)
+target_compile_features(mock-amdhip64 PRIVATE cxx_std_20)
+set_target_properties(mock-amdhip64 PROPERTIES
+  OUTPUT_NAME amdhip64 SUFFIX .so.7 LIBRARY_OUTPUT_DIRECTORY mock-rocm)
+
+# SYCL's tests share one process, so that one compile serves them all.
+add_test(NAME sycl.conformance COMMAND conformance-tests
+  --gtest_filter=Sycl.*:LanguageStatements.*/sycl:LanguageSpelling.*/sycl:LanguageArithmetic.*/sycl)
+set_tests_properties(sycl.conformance PROPERTIES
+  ENVIRONMENT ISOTACH_TEST_SYCL=1
+  SKIP_REGULAR_EXPRESSION "not installed: "
+  TIMEOUT 900)

@@ -85,7 +85,8 @@ def test_the_document_records_versions_and_devices(whole_run, machine_without_sy
 def test_every_workload_runs_on_every_device(whole_run, machine_without_sycl):
     machine = machine_without_sycl
     workloads = ["gemm", *ARRAYS_MOVED, "launch", "launch"]
-    assert sorted((row["device"], row["workload"], row["status"]) for row in whole_run.rows) == (
+    ours = [row for row in whole_run.rows if not row["peer"]]
+    assert sorted((row["device"], row["workload"], row["status"]) for row in ours) == (
         sorted((device["id"], name, "ok") for device in machine["devices"] for name in workloads)
     )
 
@@ -101,7 +102,7 @@ def test_a_row_holds_its_whole_problem(whole_run):
         assert problem.items() <= row.items()
         assert row["dtype"] == (None if row["workload"] == "launch" else "f32")
         assert row["clock"] in ("device", "host")
-        assert row["peer"] is False
+        assert row["peer"] is (row["variant"] == "clblast")
         assert isinstance(row["config"], dict)
 
 

@@ -34,7 +34,7 @@ def test_each_back_end_has_a_device_or_a_reason(machine):
     present = {device["id"].split(":")[0] for device in machine["devices"]}
     reasons = {missing["backend"]: missing["reason"] for missing in machine["unavailable"]}
     assert "cpu" in present
-    assert present ^ set(reasons) >= {"cpu", "cuda", "vulkan", "webgpu", "dawn"}
+    assert present ^ set(reasons) >= {"cpu", "cuda", "vulkan", "webgpu", "dawn", "opencl"}
     assert all("; " in reason for reason in reasons.values())
 
 

@@ -52,7 +52,7 @@ void DeviceTest::SetUp() {
   try {
     find_adapter(kind.backend);
   } catch (const Error& missing) {
-    if (kind.backend == "cuda") SKIP_FOR_WANT_OF_GPU(missing.what());
+    if (kind.backend == "cuda" || kind.backend == "hip") SKIP_FOR_WANT_OF_GPU(missing.what());
     SKIP_FOR_WANT_OF_SOFTWARE(missing.what());
   }
   std::shared_ptr<Context>& shared = open_contexts()[kind.name()];
@@ -60,7 +60,19 @@ void DeviceTest::SetUp() {
   context_ = shared;
 }
 
-std::vector<DeviceKind> every_gpu_api() { return {{"cuda"}, {"vulkan"}, {"webgpu"}, {"dawn"}}; }
+bool includes_sycl() { return environment("ISOTACH_TEST_SYCL").has_value(); }
+
+std::vector<DeviceKind> every_gpu_api() {
+  std::vector<DeviceKind> kinds{{"cuda"}, {"vulkan"}, {"webgpu"}, {"dawn"}, {"hip"}, {"opencl"}};
+  if (includes_sycl()) kinds.push_back({"sycl"});
+  return kinds;
+}
+
+std::vector<DeviceKind> for_many_kernels(std::vector<DeviceKind> kinds) {
+  if (!is_long_run())
+    std::erase_if(kinds, [](const DeviceKind& kind) { return kind.backend == "opencl"; });
+  return kinds;
+}
 
 std::vector<DeviceKind> every_backend() {
   std::vector<DeviceKind> kinds = every_gpu_api();

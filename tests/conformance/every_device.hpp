@@ -57,16 +57,22 @@ class DeviceTest : public testing::TestWithParam<DeviceKind> {
   std::shared_ptr<Context> context_;
 };
 
+/// Each new kernel costs SYCL seconds, so it joins the others only under ISOTACH_TEST_SYCL.
+bool includes_sycl();
+
 std::vector<DeviceKind> every_gpu_api();
 std::vector<DeviceKind> every_backend();
 std::vector<DeviceKind> every_device();
+
+/// For a suite that compiles many kernels. PoCL is slow at that, so opencl joins only a long run.
+std::vector<DeviceKind> for_many_kernels(std::vector<DeviceKind> kinds);
 
 }  // namespace isotach::test
 
 #define RUN_ON(kinds, Suite) \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(kinds), testing::PrintToStringParamName())
 
-/// cuda, vulkan, webgpu and dawn.
+/// Every back end that takes printed kernels.
 #define RUN_ON_EVERY_GPU_API(Suite) RUN_ON(::isotach::test::every_gpu_api(), Suite)
 
 /// Those and the CPU.

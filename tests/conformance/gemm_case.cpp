@@ -38,8 +38,8 @@ class HostMatrices {
 
   /// The whole array, with its padding.
   std::vector<T> laid_out() const {
-    constexpr u64 guard = 8;
-    std::vector<T> array(placement_.offset + count() * batch_stride() + guard, poison<T>);
+    std::vector<T> array(placement_.offset + count() * batch_stride() + placement_.guard,
+                         poison<T>);
     const u64 row_step = has_contiguous_rows() ? leading_dimension() : 1;
     const u64 column_step = has_contiguous_rows() ? 1 : leading_dimension();
     const T* value = values_.data();

@@ -19,6 +19,7 @@ struct Placement {
   u64 line_gap = 0;       ///< What the leading dimension has to spare.
   u64 batch_gap = 0;      ///< What the batch stride has to spare.
   bool repeated = false;  ///< One matrix serves the whole batch, by a stride of 0.
+  u64 guard = 8;          ///< Elements after the last matrix.
 };
 
 /// C = alpha A B + beta C on small integers. A starts with [1 2; 3 4] and B with [5 6; 7 8], so at

@@ -145,7 +145,7 @@ TEST_P(Gemm, ComputesInTheFullPrecisionOfItsType) {
 }
 
 using GpuDefaults = DeviceTest;
-RUN_ON_EVERY_GPU_API(GpuDefaults);
+RUN_ON(for_many_kernels(every_gpu_api()), GpuDefaults);
 
 TEST_P(GpuDefaults, AreExactOnAProblemSmallEnoughToCheck) {
   // Left to itself, no test would be large enough to get these, nor would a software device.

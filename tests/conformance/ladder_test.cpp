@@ -33,7 +33,7 @@ class Ladder : public DeviceTest {
   bool is_thorough() const { return is_hardware_gpu() || is_long_run(); }
 };
 
-RUN_ON_EVERY_GPU_API(Ladder);
+RUN_ON(for_many_kernels(every_gpu_api()), Ladder);
 
 TEST_P(Ladder, IsExactAtEveryEdgeWithNanInCAndInThePadding) {
   expect_exact({.m = 130, .n = 293, .k = 237});

@@ -82,7 +82,7 @@ Kernel random_kernel(u32 seed) {
 }
 
 using LanguageRandom = DeviceTest;
-RUN_ON_EVERY_GPU_API(LanguageRandom);
+RUN_ON(for_many_kernels(every_gpu_api()), LanguageRandom);
 
 TEST_P(LanguageRandom, ProgramsGiveWhatTheyGiveInCpp) {
   for (u32 seed = 0; seed < seed_count; ++seed) {

@@ -45,6 +45,7 @@ std::vector<std::string_view> awkward_names() {
   std::vector<std::string_view> names;
   for (const std::string_view words :
        {emit::cuda_reserved_words, emit::glsl_reserved_words, emit::wgsl_reserved_words,
+        emit::opencl_reserved_words,
         std::string_view("gl gl gl_Position GL_ES __x x__y x_ x t0 t1 M_PI CUDA_VERSION sampler2D "
                          "image2D texture2D size_t defined group binding compute bits "
                          "cudaStreamDefault")}) {

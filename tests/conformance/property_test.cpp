@@ -91,7 +91,7 @@ class Property : public DeviceTest {
   }
 };
 
-RUN_ON_EVERY_DEVICE(Property);
+RUN_ON(for_many_kernels(every_device()), Property);
 
 TEST_P(Property, GemmIsExactByDefault) {
   for_random_cases(gemm_kernels(),

@@ -16,8 +16,7 @@ namespace {
 constexpr int scale = -3;
 
 template <Real T>
-std::vector<T> padded(const std::vector<T>& values, u64 offset) {
-  constexpr u64 guard = 8;
+std::vector<T> padded(const std::vector<T>& values, u64 offset, u64 guard) {
   std::vector<T> array(offset + values.size() + guard, poison<T>);
   std::ranges::copy(values, &array[offset]);
   return array;
@@ -40,8 +39,9 @@ void compute_naively(StreamOp op, u64 size, const T* x, const T* y, T* out) {
 
 template <Real T>
 void enqueue(const StreamCase& stream, const Array<T>& x, const Array<T>& y, const Array<T>& out) {
-  if (!stream.config.empty()) {
-    return run_stream(stream.op, out.view(), x.view(), y.view(), scale, {.config = stream.config});
+  if (!stream.config.empty() || !stream.variant.empty()) {
+    return run_stream(stream.op, out.view(), x.view(), y.view(), scale,
+                      {stream.variant, stream.config});
   }
   switch (stream.op) {
     case StreamOp::copy: return copy(x, out);
@@ -62,13 +62,13 @@ testing::AssertionResult is_exact_in(const Device& device, const StreamCase& str
                            ? small_integers<T>(stream.size, 3)
                            : std::vector(stream.op == StreamOp::dot ? 1 : stream.size, poison<T>);
 
-  const Array<T> out_array = device.upload<T>(padded(out, out_offset));
-  enqueue(stream, device.upload<T>(padded(x, x_offset)).slice(x_offset, x.size()),
-          device.upload<T>(padded(y, y_offset)).slice(y_offset, y.size()),
+  const Array<T> out_array = device.upload<T>(padded(out, out_offset, stream.guard));
+  enqueue(stream, device.upload<T>(padded(x, x_offset, stream.guard)).slice(x_offset, x.size()),
+          device.upload<T>(padded(y, y_offset, stream.guard)).slice(y_offset, y.size()),
           out_array.slice(out_offset, out.size()));
 
   compute_naively(stream.op, stream.size, x.data(), y.data(), out.data());
-  return same_elements(out_array.to_host(), padded(out, out_offset)) << fmt::format(
+  return same_elements(out_array.to_host(), padded(out, out_offset, stream.guard)) << fmt::format(
              ", for {} of {} {} at offsets {} {}", traits_of(stream.op).name, stream.size,
              name_of(stream.type), fmt::join(stream.offsets, ", "), format_config(stream.config));
 }

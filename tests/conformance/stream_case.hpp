@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 
 #include <gtest/gtest.h>
 
@@ -17,6 +18,8 @@ struct StreamCase {
   DType type = DType::f32;
   std::array<u64, 3> offsets{};  ///< Of out, x and y.
   Config config{};               ///< Without one, the public function is called.
+  u64 guard = 8;                 ///< Elements after each slice.
+  std::string variant{};
 };
 
 /// Whether the device gets exactly what a plain loop gets, and leaves the poison alone.
