@@ -20,6 +20,12 @@ constexpr auto builtin_names = std::to_array<std::string_view>(
     {"thread_x", "thread_y", "thread_z", "group_x", "group_y", "group_z", "group_count_x",
      "group_count_y", "group_count_z", "subgroup_lane", "subgroup_size"});
 
+/// C++'s words, and the macros of C's headers, which sycl.hpp includes and OpenCL C also has.
+std::string_view reserved_words() {
+  static const std::string words = fmt::format("{} {}", cuda_reserved_words, opencl_reserved_words);
+  return words;
+}
+
 /// Widening every u32 is right only where each is an index, which has no bits or layout to keep.
 void require_only_indices(const ir::Kernel& kernel) {
   const auto stores_u32 = [](const ir::Memory& memory) {
@@ -39,7 +45,7 @@ void require_only_indices(const ir::Kernel& kernel) {
 class SyclPrinter final : public Printer {
  public:
   SyclPrinter(const ir::Kernel& traced, const Usage& used, SyclStyle style)
-      : Printer(traced, used, Dialect::sycl, cuda_reserved_words), style_(style) {
+      : Printer(traced, used, Dialect::sycl, reserved_words()), style_(style) {
     for (const Parameter& parameter : parameters()) {
       if (!parameter.is_buffer || !style_.has_accessors) continue;
       buffers_[parameter.name] = {claim_name(parameter.name + "_buffer"),
@@ -276,8 +282,8 @@ class SyclPrinter final : public Printer {
   std::string threads_ = claim_name("threads");
   std::string handler_ = claim_name("handler");
   std::string item_ = claim_name("item");
-  std::string local_ = claim_name("local");
-  std::string local_type_ = claim_name("Local");
+  std::string local_ = claim_name("local_memory");
+  std::string local_type_ = claim_name("LocalMemory");
   std::string local_atomic_ = claim_name("local_atomic");
   std::string global_atomic_ = claim_name("global_atomic");
   std::map<std::string, BufferNames> buffers_;
