@@ -93,7 +93,7 @@ std::string what_runs(const Report& report) {
 }
 
 std::string size_text(double bytes, const Unit& unit) {
-  const std::string text = fmt::format("{:.1f} {}", bytes / unit.bytes, unit.name);
+  std::string text = fmt::format("{:.1f} {}", bytes / unit.bytes, unit.name);
   if (unit.larger.empty()) return text;
   return fmt::format("{} (={:.1f} {})", text, bytes / unit_named(unit.larger).bytes, unit.larger);
 }
@@ -206,7 +206,7 @@ std::string label_of(StreamOp op) {
 }
 
 std::string BabelStreamReport::preamble() const {
-  const std::string last = flags.format == "5" ? phases(*this) : "";
+  std::string last = flags.format == "5" ? phases(*this) : "";
   if (flags.csv) return last;
   const Unit unit = unit_of(*this);
   return fmt::format(

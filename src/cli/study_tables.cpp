@@ -55,6 +55,21 @@ std::string name_of(const explain::MemoryAccess& access) {
   return fmt::format("{} {}s", access.space, access.is_store ? "store" : "load");
 }
 
+std::string count_text(const Study& study, const std::string& kind) {
+  const std::span kinds = kinds_of(study);
+  const auto found = std::ranges::find(kinds, kind, &explain::InstructionCount::kind);
+  return found != kinds.end() ? fmt::to_string(found->count) : "";
+}
+
+std::string widths_text(const Study& study, const std::string& name) {
+  std::vector<std::string> widths;
+  for (const explain::MemoryAccess& access : study.inspection.accesses) {
+    if (name_of(access) == name)
+      widths.push_back(fmt::format("{} of {} bytes", access.count, access.bytes));
+  }
+  return fmt::to_string(fmt::join(widths, ", "));
+}
+
 /// Lines of at most 100 characters, each after `indent`.
 std::string wrapped(std::string_view text, std::string_view indent) {
   constexpr std::size_t width = 100;
@@ -110,23 +125,12 @@ std::string code_table(std::span<const TitledStudy> studies) {
   add("instructions", instructions_text);
   for (const TitledStudy& column : studies) {
     for (const explain::InstructionCount& wanted : kinds_of(*column.study)) {
-      add("  " + wanted.kind, [&](const Study& study) {
-        const std::span kinds = kinds_of(study);
-        const auto found = std::ranges::find(kinds, wanted.kind, &explain::InstructionCount::kind);
-        return found != kinds.end() ? fmt::to_string(found->count) : "";
-      });
+      add("  " + wanted.kind, [&](const Study& study) { return count_text(study, wanted.kind); });
     }
   }
   for (const TitledStudy& column : studies) {
     for (const explain::MemoryAccess& wanted : column.study->inspection.accesses) {
-      add(name_of(wanted), [&](const Study& study) {
-        std::vector<std::string> widths;
-        for (const explain::MemoryAccess& access : study.inspection.accesses) {
-          if (name_of(access) == name_of(wanted))
-            widths.push_back(fmt::format("{} of {} bytes", access.count, access.bytes));
-        }
-        return fmt::to_string(fmt::join(widths, ", "));
-      });
+      add(name_of(wanted), [&](const Study& study) { return widths_text(study, name_of(wanted)); });
     }
   }
   return format_table(rows, std::string(studies.size() + 1, 'l'));

@@ -58,7 +58,7 @@ class SyclPrinter final : public Printer {
   /// The common printer closes one brace, and here the body is three deep.
   Source print_nested() {
     Source source = print();
-    const std::size_t start = source.text.rfind(lambda_opening_) + lambda_opening_.size();
+    const std::size_t start = source.text.rfind(lambda_opening) + lambda_opening.size();
     const std::string body = source.text.substr(start, source.text.rfind("\n}") - start);
     source.text.erase(start);
     for (const std::string_view line : split(body, '\n'))
@@ -97,7 +97,7 @@ class SyclPrinter final : public Printer {
         fmt::arg("handler", handler_), fmt::arg("item", item_), fmt::arg("x", threads.x),
         fmt::arg("y", threads.y), fmt::arg("z", threads.z), fmt::arg("rest", parameter_list()),
         fmt::arg("accessors", buffer_accessors() + local_accessor()),
-        fmt::arg("hints", nvidia_hints()), fmt::arg("opening", lambda_opening_),
+        fmt::arg("hints", nvidia_hints()), fmt::arg("opening", lambda_opening),
         fmt::arg("names", local_names()));
   }
 
@@ -251,7 +251,7 @@ class SyclPrinter final : public Printer {
     return hints;
   }
 
-  std::string query(ir::Builtin which) const {
+  static std::string query(ir::Builtin which) {
     if (which == ir::Builtin::subgroup_lane) return "get_sub_group().get_local_linear_id()";
     if (which == ir::Builtin::subgroup_size) return "get_sub_group().get_max_local_range()[0]";
     const auto index = static_cast<std::size_t>(which);
@@ -272,7 +272,7 @@ class SyclPrinter final : public Printer {
     return text;
   }
 
-  static constexpr std::string_view lambda_opening_ = "#endif\n    {\n";
+  static constexpr std::string_view lambda_opening = "#endif\n    {\n";
 
   SyclStyle style_;
   std::string entry_ = claim_name("launch_" + kernel().name);

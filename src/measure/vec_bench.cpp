@@ -92,7 +92,7 @@ class VecBench {
 
 std::vector<Result> bench_vec(const Hardware& hardware, const BenchSettings& settings,
                               std::optional<u64> size) {
-  if (size > Problem::most_size) {
+  if (size && *size > Problem::most_size) {
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("bench vec cannot take {} elements", *size),
                 "use a --size of 2^28 or less");

@@ -18,15 +18,11 @@ constexpr double least_compile_limit = 60;
 
 }  // namespace
 
-Evaluator::Evaluator(Task task, int compile_threads, std::optional<double> timeout,
-                     std::size_t batch_size)
-    : task_(std::move(task)),
-      compile_threads_(compile_threads),
-      timeout_(timeout),
-      batch_size_(batch_size) {}
+Evaluator::Evaluator(Task task, Pace pace, std::optional<double> timeout)
+    : task_(std::move(task)), pace_(pace), timeout_(timeout) {}
 
 bool Evaluator::has_room() const {
-  return pending() < std::max(narrow<std::size_t>(compile_threads_) + 2, batch_size_);
+  return pending() < std::max(narrow<std::size_t>(pace_.compile_threads) + 2, pace_.batch_size);
 }
 
 std::size_t Evaluator::pending() const {
@@ -40,12 +36,14 @@ double Evaluator::run_limit() const {
 }
 
 double Evaluator::compile_limit() const {
-  return std::max(least_compile_limit * static_cast<double>(batch_size_), timeout_.value_or(0));
+  return std::max(least_compile_limit * static_cast<double>(pace_.batch_size),
+                  timeout_.value_or(0));
 }
 
 WorkerLink& Evaluator::worker() {
   if (!worker_) {
-    worker_ = std::make_unique<WorkerLink>(task_, compile_threads_, compile_limit() + run_limit());
+    worker_ =
+        std::make_unique<WorkerLink>(task_, pace_.compile_threads, compile_limit() + run_limit());
     startup_seconds_ = worker_->startup_seconds();
   }
   return *worker_;
@@ -67,23 +65,24 @@ void Evaluator::send_to_compile() {
 void Evaluator::send_batch() {
   if (waiting_.empty() || pending() != waiting_.size()) return;
   std::vector<Point> batch(waiting_.begin(), waiting_.end());
-  batch.resize(std::min(batch.size(), batch_size_));
+  batch.resize(std::min(batch.size(), pace_.batch_size));
   worker().send({{"precompile", batch}});
   for (std::size_t i = 0; i < batch.size(); ++i) send_to_compile();
 }
 
 void Evaluator::feed(std::optional<double> best) {
   WorkerLink& link = worker();
-  const bool is_batched = batch_size_ > 1 && suspects_ == 0;
+  const bool is_batched = pace_.batch_size > 1 && suspects_ == 0;
   if (is_batched) send_batch();
-  while (!is_batched && !waiting_.empty() &&
-         compiling_.size() < narrow<std::size_t>(compile_threads_)) {
+  const bool must_wait = pace_.takes_turns && (running_ || !compiled_.empty());
+  while (!is_batched && !must_wait && !waiting_.empty() &&
+         compiling_.size() < narrow<std::size_t>(pace_.compile_threads)) {
     if ((is_alone_ || suspects_ != 0) && pending() != waiting_.size()) break;
     is_alone_ = suspects_ != 0;
     if (is_alone_) --suspects_;
     send_to_compile();
   }
-  if (running_ || compiled_.empty()) return;
+  if (running_ || compiled_.empty() || (pace_.takes_turns && !compiling_.empty())) return;
   link.send({{"time", compiled_.front().point}, {"best", best.value_or(0)}});
   running_ = {std::move(compiled_.front()), host_seconds()};
   compiled_.pop_front();

@@ -11,15 +11,20 @@
 
 namespace isotach::tuning {
 
+/// How a device's compiler is best kept busy.
+struct Pace {
+  int compile_threads = 1;
+  std::size_t batch_size = 1;  ///< So many are compiled at one go, and then timed.
+  bool takes_turns = false;    ///< Whether nothing may compile while a candidate is timed.
+};
+
 /// Has a worker process compile several candidates at once, while it verifies and times one.
 ///
 /// A candidate that crashes or hangs costs only that worker: the next one takes over the others.
 class Evaluator {
  public:
   /// Without `timeout`, the limit for a run is learnt from those that went well.
-  /// With a `batch_size` over 1, so many are compiled at one go and then timed, by turns.
-  Evaluator(Task task, int compile_threads, std::optional<double> timeout,
-            std::size_t batch_size = 1);
+  Evaluator(Task task, Pace pace, std::optional<double> timeout);
 
   const std::string& fingerprint() { return worker().fingerprint(); }
   double startup_seconds() const { return startup_seconds_; }
@@ -58,9 +63,8 @@ class Evaluator {
   void replace_worker();
 
   Task task_;
-  int compile_threads_;
+  Pace pace_;
   std::optional<double> timeout_;
-  std::size_t batch_size_;
   std::unique_ptr<WorkerLink> worker_;
   double startup_seconds_ = 0;
   double first_run_seconds_ = 0;

@@ -25,14 +25,15 @@ namespace {
 // One quick timing among hundreds flatters some candidates, so the best few meet again.
 constexpr std::size_t most_finalists = 4;
 
-/// A SYCL compiler takes as long to start as it does over a dozen kernels.
-std::size_t batch_size(const Target& target) { return target.dialect == Dialect::sycl ? 16 : 1; }
-
-int compile_threads(const Target& target) {
-  if (batch_size(target) > 1) return 1;
+Pace pace_for(const Target& target) {
+  // A SYCL compiler takes as long to start as it does over a dozen kernels.
+  if (target.dialect == Dialect::sycl) return {.batch_size = 16};
   const int cores = narrow<int>(std::thread::hardware_concurrency());
   // A device that is the processor needs its cores to be timed at all.
-  return std::clamp(target.software || !target.dialect ? cores / 8 : cores - 2, 1, 16);
+  return {.compile_threads =
+              std::clamp(target.software || !target.dialect ? cores / 8 : cores - 2, 1, 16),
+          // While NVIDIA's OpenCL compiles, a launch can wait so long that it looks like a hang.
+          .takes_turns = target.dialect == Dialect::opencl};
 }
 
 class Tuner {
@@ -46,7 +47,7 @@ class Tuner {
         standard_(subject.standard()),
         outcome_{subject.space().parameters()},
         search_(subject.space(), settings.seed),
-        evaluator_(task, compile_threads(target), settings.timeout_seconds, batch_size(target)),
+        evaluator_(task, pace_for(target), settings.timeout_seconds),
         journal_(identity(task, target), subject.space(), !task.from_scratch) {}
 
   Outcome run() {

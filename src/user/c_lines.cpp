@@ -12,6 +12,13 @@ std::string_view word_at_start_of(std::string_view text) {
                                                "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"));
 }
 
+/// Takes a block comment from the front of `text`, and returns what stands in its place.
+std::string_view take_comment(std::string_view& text) {
+  const std::size_t end = text.find("*/", 2);
+  text.remove_prefix(end == std::string_view::npos ? text.size() : end + 2);
+  return end == std::string_view::npos ? "/* " : " ";  // for the compiler to complain of
+}
+
 /// Takes a line from the front of `text`, and returns it without comments and continuations.
 std::string take_code(std::string_view& text) {
   const auto take = [&](std::string_view start) {
@@ -26,10 +33,7 @@ std::string take_code(std::string_view& text) {
     if (closer == '\0' && take("//")) {
       closer = '\n';
     } else if (closer == '\0' && text.starts_with("/*")) {
-      const std::size_t end = text.find("*/", 2);
-      if (end == std::string_view::npos) code += "/*";  // for the compiler to complain of
-      text.remove_prefix(end == std::string_view::npos ? text.size() : end + 2);
-      code += ' ';
+      code += take_comment(text);
     } else if (closer != '\0' && (take("\\\\") || take("\\\"") || take("\\'"))) {
       continue;
     } else {

@@ -7,6 +7,10 @@ pytest.register_assert_rewrite("program")
 from program import Isotach, skip_for_want_of_software  # noqa: E402 (after the line above)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "long: too slow for CI, and run by scripts/test --long")
+
+
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("cache")
@@ -31,7 +35,7 @@ def need(machine):
     def first_device(backend):
         if backend not in reasons:
             return backend if backend == "cpu" else f"{backend}:0"
-        if backend == "cuda":
+        if backend in ("cuda", "hip"):
             pytest.skip(f"needs a GPU: {reasons[backend]}")
         return skip_for_want_of_software(reasons[backend])
 
@@ -39,7 +43,7 @@ def need(machine):
 
 
 # Not dawn, which starts Node for every command: test_dawn.py has a few of these cases.
-@pytest.fixture(params=["cpu", "cuda", "vulkan", "webgpu"])
+@pytest.fixture(params=["cpu", "cuda", "hip", "vulkan", "webgpu"])
 def device(request, need):
     return need(request.param)
 

@@ -4,7 +4,6 @@ import ctypes
 import itertools
 import json
 import math
-import os
 import re
 
 import pytest
@@ -72,7 +71,9 @@ def forced_cases(chip):
     return cases
 
 
-@pytest.mark.parametrize("chip", CHIPS + (KIN if os.environ.get("ISOTACH_TEST_LONG") else []))
+@pytest.mark.parametrize(
+    "chip", CHIPS + [pytest.param(chip, marks=pytest.mark.long) for chip in KIN]
+)
 def test_waves_agree_with_the_compiler(isotach, hiprtc, chip):
     cases = forced_cases(chip)
     source = "".join(forced(f"k{i}", **case) for i, case in enumerate(cases))

@@ -1,7 +1,6 @@
 """`isotach explain` for SYCL, and for one kernel in several programming models, with no GPU."""
 
 import json
-import os
 import re
 
 import pytest
@@ -87,7 +86,7 @@ def test_models_are_refused_for_a_kernel_that_has_no_others(isotach, arguments):
     isotach.refuses("explain", *arguments, "--models", saying=["--models", "--arch sm_90"])
 
 
-@pytest.mark.skipif(not os.environ.get("ISOTACH_TEST_LONG"), reason="long: compiles for the CPU")
+@pytest.mark.long
 def test_on_another_vendors_device_it_runs_and_its_code_is_unavailable(isotach, need):
     found = isotach.json("explain", "triad", "--device", need("sycl"), "--size", 4096)
     assert found["results"][0]["status"] == "ok"

@@ -102,9 +102,7 @@ def test_a_cached_binary_is_used_as_it_is(isotach):
 
 @pytest.mark.parametrize(
     "problem",
-    [(), ("--dtype", "f64", "--trans", "TN", "--batch", 3)][
-        : 2 if os.environ.get("ISOTACH_TEST_LONG") else 1
-    ],
+    [(), pytest.param(("--dtype", "f64", "--trans", "TN", "--batch", 3), marks=pytest.mark.long)],
 )
 def test_clblast_is_a_verified_peer(isotach, need, problem):
     device = need("opencl")

@@ -1,7 +1,6 @@
 """Users' OpenCL files in `run`, `tune`, `compare`, `explain` and `bench --with`."""
 
 import json
-import os
 import struct
 
 import numpy as np
@@ -12,7 +11,7 @@ from program import NO_DEVICE
 OUT = ("--groups", 1, "--threads", 1, "--arg", "y=f32[1]:out")
 
 # PoCL takes seconds to start its compiler, in every process that has something new to compile.
-long = pytest.mark.skipif(not os.environ.get("ISOTACH_TEST_LONG"), reason="needs ISOTACH_TEST_LONG")
+long = pytest.mark.long
 
 EVERY_PARAMETER = """
 typedef float real;

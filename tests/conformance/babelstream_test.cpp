@@ -24,7 +24,7 @@ using testing::IsEmpty;
 
 /// The CPU, with a hand that may change each kernel's output. It is told which
 /// call that is.
-template <Real T>
+template <Real T>  // NOLINTNEXTLINE(misc-multiple-inheritance): a driver that is its own queue
 class Saboteur final : public Driver, Queue {
  public:
   using Hand = std::function<void(u64 call, T* out)>;

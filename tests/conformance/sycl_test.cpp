@@ -22,6 +22,7 @@ namespace isotach::test {
 namespace {
 
 /// A device that runs nothing, and keeps the kernels that it is given.
+// NOLINTNEXTLINE(misc-multiple-inheritance): a driver that is its own queue
 class Rehearsal final : public Driver, private Queue {
  public:
   Rehearsal(Target target, Plan& kernels) : target_(std::move(target)), kernels_(kernels) {}
@@ -147,8 +148,7 @@ class Precompiler final : public testing::Environment {
   }
 };
 
-// NOLINTNEXTLINE(cert-err58-cpp,bugprone-throwing-static-initialization): as
-// TEST itself does
+// NOLINTNEXTLINE(cert-err58-cpp,bugprone-throwing-static-initialization): as TEST itself does
 [[maybe_unused]] const auto* const precompiler = testing::AddGlobalTestEnvironment(new Precompiler);
 
 using Sycl = DeviceTest;

@@ -114,7 +114,8 @@ TEST_F(InspectSpirv, ReadsResourcesAndWidths) {
   EXPECT_EQ(found.entry, "main");
   EXPECT_THAT(found.compiler, HasSubstr("SPIR-V 1.3"));
   EXPECT_EQ(found.threads, (Dim3{64, 1, 1}));
-  EXPECT_THAT(found.resources, FieldsAre(std::nullopt, 4096, std::nullopt, std::nullopt, 6));
+  EXPECT_THAT(found.resources,
+              FieldsAre(std::nullopt, 4096, std::nullopt, std::nullopt, 6, testing::_));
   EXPECT_THAT(found.accesses,
               ElementsAre(FieldsAre("global", false, 4, 2), FieldsAre("global", false, 16, 2),
                           FieldsAre("global", true, 4, 1), FieldsAre("shared", false, 4, 1),

@@ -169,7 +169,7 @@ struct Strongest<Best, X, Xs...>
 
 template <int Most, int... Lanes>
 inline constexpr int most_of = Most;
-template <int Most, int Next, int... Lanes>
+template <int Most, int Next, int... Lanes>  // NOLINTNEXTLINE(bugprone-branch-clone): if equal
 inline constexpr int most_of<Most, Next, Lanes...> = most_of<(Next > Most ? Next : Most), Lanes...>;
 
 template <class T, int N, class... Xs>

@@ -11,6 +11,7 @@ namespace isotach::vec_detail {
 
 /// No GPU loads more than 16 bytes at once, and no allocator need align further.
 template <class T, int N, Packing P>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes the template argument for one
 inline constexpr Size alignment_of = P == Packing::packed || N == 3 || is_traced<T> ? alignof(T)
                                      : N * sizeof(T) < 16                           ? N * sizeof(T)
                                                                                     : 16;

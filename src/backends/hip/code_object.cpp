@@ -100,7 +100,7 @@ class Elf {
   template <class Record>
   Record read(std::string_view whole, u64 at) const {
     Record record{};
-    std::memcpy(&record, cut(whole, at, sizeof record).data(), sizeof record);
+    cut(whole, at, sizeof record).copy(reinterpret_cast<char*>(&record), sizeof record);
     return record;
   }
 

@@ -51,7 +51,8 @@ auto create(std::string_view action, Function function, Arguments... arguments) 
 template <class Value, class Function, class... Arguments>
 Value query(Function function, Arguments... arguments) {
   Value value{};
-  check(function(arguments..., sizeof value, &value, nullptr), "answer a query");
+  check(function(arguments..., sizeof value, static_cast<void*>(&value), nullptr),
+        "answer a query");
   return value;
 }
 

@@ -94,12 +94,11 @@ void CommandQueue::read(Allocation& from, u64 offset, std::span<std::byte> bytes
 }
 
 void CommandQueue::clear(Slice slice) {
-  // NVIDIA's driver hangs or faults on a fill of 2 GiB or more.
-  for (u64 done = 0; done < slice.bytes; done += gib) {
-    const Slice piece{slice.allocation, slice.offset + done, std::min(gib, slice.bytes - done)};
-    submit(
-        [this, piece](cl_event* event) { check(fill_with_zeros(piece, event), "clear memory"); });
-  }
+  // NVIDIA's driver hangs or faults on a fill that reaches past 2 GiB, so the rest are copies.
+  const Slice first{slice.allocation, slice.offset, std::min(gib, slice.bytes)};
+  submit([this, first](cl_event* event) { check(fill_with_zeros(first, event), "clear memory"); });
+  for (u64 done = gib; done < slice.bytes; done += gib)
+    copy({slice.allocation, slice.offset + done, std::min(gib, slice.bytes - done)}, first);
 }
 
 void CommandQueue::copy(Slice to, Slice from) {

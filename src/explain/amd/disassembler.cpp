@@ -74,7 +74,7 @@ struct Disassembler::Comgr : Pinned {
   u64 decoder = 0;
   u64 lines = 0;
 
-  ~Comgr() {
+  ~Comgr() override {
     if (lines != 0) release_lines(lines);
     if (decoder != 0) release_decoder(decoder);
     if (data != 0) release_data(data);

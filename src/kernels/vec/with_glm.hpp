@@ -48,7 +48,8 @@ struct WithGlmOf {
 
   static ISOTACH_VEC_WORK Vec4 transform(const Mat4& m, const Vec4& p) { return m * p; }
 
-  static ISOTACH_VEC_WORK Vertex shade(const Mat4& m, const Vertex& vertex) {
+  static ISOTACH_VEC_WORK Vertex shade(const Mat4& m, const Vertex& source) {
+    const Vertex vertex = source;
     return {glm::vec3(m * Vec4(vertex.position, 1)), vertex.uv * 0.5F,
             glm::cross(vertex.normal, vertex.position)};
   }

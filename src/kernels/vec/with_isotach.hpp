@@ -19,12 +19,13 @@ struct WithIsotach {
   static ISOTACH_VEC_WORK float dot(const vec4& p, const vec4& q) { return isotach::dot(p, q); }
 
   static ISOTACH_VEC_WORK vec4 cross(const vec4& p, const vec4& q) {
-    return vec4(isotach::cross(vec3(p), vec3(q)), 0);
+    return {isotach::cross(vec3(p), vec3(q)), 0};
   }
 
   static ISOTACH_VEC_WORK vec4 transform(const mat4& m, const vec4& p) { return m * p; }
 
-  static ISOTACH_VEC_WORK Vertex shade(const mat4& m, const Vertex& vertex) {
+  static ISOTACH_VEC_WORK Vertex shade(const mat4& m, const Vertex& source) {
+    const Vertex vertex = source;  // whole, as float4's is: see docs/vec.md
     return {vec3(m * vec4(vertex.position, 1)), vertex.uv * 0.5F,
             isotach::cross(vertex.normal, vertex.position)};
   }
