@@ -71,9 +71,10 @@ std::string probe_for(const TypeQuestions& questions, bool has_f64) {
   if (has_f64) text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n";
   std::ptrdiff_t index = 0;
   for (const auto& [name, needs_size] : questions) {
+    // NVIDIA's driver cannot describe the arguments of a kernel that has none.
     const auto add = [&](int answer, const std::string& digit) {
       text += fmt::format(
-          "__kernel __attribute__((reqd_work_group_size(1 + ({}), 1, 1))) void {}(void) {{}}\n",
+          "__kernel __attribute__((reqd_work_group_size(1 + ({}), 1, 1))) void {}(int n) {{}}\n",
           digit, kernel_name(index, answer));
     };
     add(0, place_of(name, has_f64));

@@ -18,7 +18,7 @@ typedef float real;
 typedef float3 point;
 typedef ulong count;
 typedef struct { char tag; float weights[40]; } Table;
-__kernel void other(void) {}
+__kernel void other(int n) {}
 __kernel void look(__global float* y, __read_only image2d_t photo) {}
 __kernel void blend(__global float* y, sampler_t linear) {}
 __kernel __attribute__((reqd_work_group_size(4, 1, 1)))

@@ -144,8 +144,8 @@ TEST(StreamGrid, FollowsTheComputeUnitsWithTheSameKernels) {
   const Plan many = default_dot(Dialect::cuda, 132, 32 * mib);
   ASSERT_EQ(few.steps.size(), 2);
   ASSERT_EQ(many.steps.size(), 2);
-  EXPECT_EQ(few.steps[0].groups.x, 20 * 32);
-  EXPECT_EQ(many.steps[0].groups.x, 132 * 32);
+  EXPECT_EQ(few.steps[0].groups.x, 20 * 4);
+  EXPECT_EQ(many.steps[0].groups.x, 132 * 4);
   const auto text_of = [](const Step& step) {
     return std::get<std::shared_ptr<const Source>>(step.work)->text;
   };
@@ -159,7 +159,7 @@ TEST(StreamGrid, LeavesOnlyAFewSumsToTheHost) {
   const auto few =
       kernels::leave_sums_to_host(default_dot(Dialect::cuda, 132, 32 * mib), DType::f32);
   EXPECT_EQ(few.plan.steps.size(), 1);
-  EXPECT_EQ(few.count, 132 * 32);
+  EXPECT_EQ(few.count, 132 * 4);
   const auto many = kernels::leave_sums_to_host(default_dot(Dialect::cuda, 0, gib), DType::f32);
   EXPECT_GT(many.plan.steps.size(), 1);
   EXPECT_EQ(many.count, 1);

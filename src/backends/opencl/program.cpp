@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
+#include "runtime/source_places.hpp"
 
 namespace isotach::opencl {
 namespace {
@@ -123,6 +124,13 @@ std::vector<u64> local_bytes_of(const Module& module) {
   return sizes;
 }
 
+std::string_view remedy_for(cl_int status, std::string_view log) {
+  if (status == CL_INVALID_BUILD_OPTIONS) return "correct the options";
+  if (log.find("Parsing error near '}'") != std::string_view::npos)
+    return "give each kernel a parameter, since NVIDIA's driver cannot describe one that has none";
+  return "correct the code";
+}
+
 }  // namespace
 
 Build build_program(const Gpu& gpu, std::string_view name, std::string_view source,
@@ -143,8 +151,8 @@ Build build_program(const Gpu& gpu, std::string_view name, std::string_view sour
     const std::string_view log = trim(built.log);
     throw Error(ErrorKind::compile,
                 fmt::format("{} does not compile as OpenCL C:\n{}", name,
-                            log.empty() ? describe(status) : std::string(log)),
-                status == CL_INVALID_BUILD_OPTIONS ? "correct the options" : "correct the code");
+                            log.empty() ? describe(status) : with_source_places(log, text)),
+                remedy_for(status, log));
   }
   check(status, "build a program");
   return built;

@@ -85,6 +85,10 @@ Reflection reflect(const Target& target, std::string_view name, std::string_view
                         .most_constant_bytes = device_value<cl_ulong>(
                             gpu->device(), CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE)};
 
+  // NVIDIA's driver crashes if it is asked for the names of no kernels.
+  if (query<std::size_t>(api(program).clGetProgramInfo, program, cl_uint{CL_PROGRAM_NUM_KERNELS}) ==
+      0)
+    return reflection;
   const std::string names =
       query_text(api(program).clGetProgramInfo, program, cl_uint{CL_PROGRAM_KERNEL_NAMES});
   const bool describes = std::ranges::count(options, describe_parameters) != 0;

@@ -151,8 +151,8 @@ class TreeDot final : public StreamVariant {
     const bool strides = target.compute_units != 0 || target.dialect == Dialect::sycl;
     return {{"threads", default_threads(target)},
             {"lanes", default_lanes(problem.type)},
-            {"loads", strides ? 4 : 16},
-            {groups_per_unit, strides ? 32 : 0}};
+            {"loads", strides ? 8 : 16},
+            {groups_per_unit, strides ? 4 : 0}};
   }
 
   std::optional<std::string> check(const Target& target, const StreamProblem& problem,
