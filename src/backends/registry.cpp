@@ -31,6 +31,11 @@ std::vector<Adapter> natives() {
   }
 }
 
+std::vector<Adapter> opencl_adapters() {
+  sycl::bind_to_opencl_loader();
+  return opencl::adapters();
+}
+
 struct Backend {
   std::string_view name;
   /// Finds at least one device, or throws the reason why not.
@@ -44,7 +49,7 @@ constexpr std::array<Backend, 8> backends{{
     {"vulkan", vulkan::adapters},
     {"webgpu", [] { return webgpu::adapters(natives()); }},
     {"dawn", [] { return dawn::adapters(natives()); }, /*is_slow_to_start=*/true},
-    {"opencl", opencl::adapters, /*is_slow_to_start=*/true},
+    {"opencl", opencl_adapters, /*is_slow_to_start=*/true},
     {"hip", hip::adapters, /*is_slow_to_start=*/true},
     {"sycl", sycl::adapters, /*is_slow_to_start=*/true},
     {"cpu", cpu::adapters},
@@ -73,10 +78,9 @@ ParsedId parse_id(std::string_view id) {
   const Backend* backend = std::ranges::find(backends, parts.front(), &Backend::name);
   const std::optional<std::size_t> index = parse_whole<std::size_t>(digits);
   if (backend == backends.end() || parts.size() > 2 || !index) {
-    throw Error(
-        ErrorKind::invalid_argument, fmt::format("unknown device '{}'", id),
-        "write cpu, cuda:N, vulkan:N, webgpu:N, dawn:N, hip:N, opencl:N or sycl:N; "
-        "`isotach devices` lists those present");
+    throw Error(ErrorKind::invalid_argument, fmt::format("unknown device '{}'", id),
+                "write cpu, cuda:N, vulkan:N, webgpu:N, dawn:N, hip:N, opencl:N or sycl:N; "
+                "`isotach devices` lists those present");
   }
   return {backend, *index};
 }

@@ -206,6 +206,16 @@ void end_with_children() {
   std::_Exit(EXIT_FAILURE);
 }
 
+std::optional<std::filesystem::path> find_on_path(const std::filesystem::path& name) {
+  const std::string folders = environment("PATH").value_or("");
+  for (const std::filesystem::path folder : split(folders, ':')) {
+    std::error_code ignored;
+    if (!folder.empty() && std::filesystem::is_regular_file(folder / name, ignored))
+      return std::filesystem::absolute(folder / name, ignored);
+  }
+  return std::nullopt;
+}
+
 std::filesystem::path this_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 std::optional<std::filesystem::path> find_library(const std::string& file) {

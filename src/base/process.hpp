@@ -78,6 +78,9 @@ std::unique_ptr<Channel> channel_to_parent();
 
 std::filesystem::path this_program();
 
+/// The first file of that name in a folder of $PATH.
+std::optional<std::filesystem::path> find_on_path(const std::filesystem::path& name);
+
 /// Where this program finds a shared library, if it does. It is loaded to learn that.
 std::optional<std::filesystem::path> find_library(const std::string& file);
 

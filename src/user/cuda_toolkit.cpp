@@ -23,10 +23,7 @@ std::optional<fs::path> find_nvcc() {
   if (const auto named = environment("ISOTACH_NVCC")) {
     candidates.emplace_back(*named);
   } else {
-    const std::string path = environment("PATH").value_or("");
-    for (const std::string_view folder : split(path, ':')) {
-      if (!folder.empty()) candidates.push_back(fs::path(folder) / "nvcc");
-    }
+    if (const auto found = find_on_path("nvcc")) candidates.push_back(*found);
     for (const fs::path& root : toolkit_roots()) candidates.push_back(root / "bin" / "nvcc");
   }
   for (const fs::path& candidate : candidates) {

@@ -170,3 +170,9 @@ def test_tune_compiles_candidates_together_and_blames_only_the_bad_one(
     (row,) = isotach.json("bench", *problem, env=env)["results"]
     assert (row["status"], row["config"]["block_k"]) == ("ok", 16)
     assert len(icpx.calls()) == 4
+
+
+def test_it_still_allocates_once_pocl_has_started(isotach, need):
+    devices = f"{need('opencl')},{need('sycl')}"
+    rows = isotach.json("bench", "launch", "--device", devices)["results"]
+    assert {row["status"] for row in rows} == {"ok"}

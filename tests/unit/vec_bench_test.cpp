@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "backends/registry.hpp"
+#include "explain/inspect_cuda.hpp"
 #include "measure/vec_cuda.hpp"
 #include "measure/vec_fixture.hpp"
 #include "support/skips.hpp"
@@ -9,13 +10,27 @@
 namespace isotach::kernels::vec {
 namespace {
 
+using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
 using testing::Optional;
 
-std::string ptx_of(const cuda::Compilation& compiled, const Problem& problem) {
-  const std::size_t start = compiled.ptx.find(".entry " + entry_of(problem) + '(');
-  return compiled.ptx.substr(start, compiled.ptx.find("\n}", start) - start);
+Target hopper() {
+  Target target = portable_target(Dialect::cuda);
+  target.architecture = 90;
+  target.cuda_major = 13;
+  return target;
+}
+
+/// The widths of a workload's loads from global memory, in its SASS.
+std::vector<u64> load_widths(const cuda::Compilation& compiled, const Problem& problem) {
+  const explain::Inspection found =
+      explain::inspect_ptx({"vec.ptx", entry_of(problem), compiled}, hopper());
+  EXPECT_EQ(found.listings.back().kind, "sass");
+  std::vector<u64> widths;
+  for (const explain::MemoryAccess& access : found.accesses) {
+    if (access.space == "global" && !access.is_store) widths.push_back(access.bytes);
+  }
+  return widths;
 }
 
 TEST(VecBench, FindsOneWrongElementInEachWorkload) {
@@ -33,30 +48,24 @@ TEST(VecBench, FindsOneWrongElementInEachWorkload) {
 }
 
 TEST(VecBench, OurVectorsLoadWholeWhereGlmsDoNot) {
-  Target target = portable_target(Dialect::cuda);
-  target.architecture = 90;
-  target.cuda_major = 13;
   cuda::Compilation glm;
   try {
-    glm = compile_for_cuda(Library::glm, target);
+    glm = compile_for_cuda(Library::glm, hopper());
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unsupported) throw;
     SKIP_FOR_WANT_OF_SOFTWARE(error.what());
   }
-  const cuda::Compilation ours = compile_for_cuda(Library::isotach, target);
-  const cuda::Compilation aligned = compile_for_cuda(Library::aligned_glm, target);
-  const auto has_scalar_load = HasSubstr("ld.global.nc.f32");
+  const cuda::Compilation ours = compile_for_cuda(Library::isotach, hopper());
+  const cuda::Compilation aligned = compile_for_cuda(Library::aligned_glm, hopper());
   for (const WorkTraits& traits : all_work) {
     if (traits.work == Work::vertex_soa) continue;
-    for (const bool by_reference : {false, true}) {
-      const Problem problem{.traits = traits, .by_reference = by_reference};
-      EXPECT_THAT(ptx_of(ours, problem), Not(has_scalar_load)) << entry_of(problem);
-      EXPECT_THAT(ptx_of(ours, problem), HasSubstr("ld.global.nc.v4")) << entry_of(problem);
-    }
+    const Problem problem{.traits = traits, .by_reference = true};
+    EXPECT_THAT(load_widths(ours, problem), ElementsAre(16)) << traits.name;
   }
   const Problem loop{all_work[4]};
-  EXPECT_THAT(ptx_of(glm, loop), has_scalar_load);
-  EXPECT_THAT(ptx_of(aligned, loop), HasSubstr("ld.global.nc.v4"));
+  EXPECT_THAT(load_widths(ours, loop), ElementsAre(16));
+  EXPECT_THAT(load_widths(aligned, loop), ElementsAre(16));
+  EXPECT_THAT(load_widths(glm, loop), ElementsAre(4));
 }
 
 }  // namespace

@@ -52,10 +52,7 @@ std::optional<fs::path> named_or_pinned(const char* variable, const fs::path& wi
 
 fs::path find_node() {
   if (const auto node = named_or_pinned("ISOTACH_NODE", "bin/node")) return *node;
-  const std::string folders = environment("PATH").value_or("");
-  for (const fs::path folder : split(folders, ':')) {
-    if (folder.is_absolute() && is_there(folder / "node")) return folder / "node";
-  }
+  if (const auto node = find_on_path("node")) return *node;
   refuse("Node was not found");
 }
 

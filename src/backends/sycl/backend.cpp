@@ -7,6 +7,7 @@
 
 #include "backends/sycl/loader.hpp"
 #include "backends/sycl/queue.hpp"
+#include "base/library.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 
@@ -102,6 +103,14 @@ std::vector<Adapter> adapters() {
                 "for CPUs, and check ONEAPI_DEVICE_SELECTOR");
   }
   return found;
+}
+
+void bind_to_opencl_loader() {
+  try {
+    const Library adapter(
+        {.files = {library_file("ur_adapter_opencl", "0")}, .folders = {pinned_folder() / "lib"}});
+  } catch (const Error&) {  // there is no DPC++ to harm
+  }
 }
 
 Target expected_target(std::string_view targets) {

@@ -14,4 +14,8 @@ std::vector<Adapter> adapters();
 /// Those that name no GPU stand for this machine's processor.
 Target expected_target(std::string_view targets);
 
+/// Call it before any OpenCL driver starts. PoCL puts one of OpenCL's functions in the global
+/// scope, and DPC++'s adapter, if it loaded after that, would ask PoCL about every other driver.
+void bind_to_opencl_loader();
+
 }  // namespace isotach::sycl

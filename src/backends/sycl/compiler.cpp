@@ -33,18 +33,11 @@ bool is_file(const fs::path& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-std::optional<fs::path> on_the_path(const fs::path& name) {
-  const std::string folders = environment("PATH").value_or("");
-  for (const fs::path folder : split(folders, ':')) {
-    if (folder.is_absolute() && is_file(folder / name)) return folder / name;
-  }
-  return std::nullopt;
-}
-
 fs::path find_compiler() {
   if (const auto named = environment("ISOTACH_SYCL_COMPILER")) {
     const fs::path path = *named;
-    if (const auto found = path.has_parent_path() ? std::nullopt : on_the_path(path)) return *found;
+    if (const auto found = path.has_parent_path() ? std::nullopt : find_on_path(path))
+      return *found;
     if (is_file(path)) return fs::absolute(path);
     throw Error(ErrorKind::device,
                 fmt::format("ISOTACH_SYCL_COMPILER names '{}', which is missing", *named),
@@ -52,7 +45,7 @@ fs::path find_compiler() {
   }
   if (const fs::path pinned = pinned_folder() / "bin/icpx"; is_file(pinned)) return pinned;
   for (const char* name : {"icpx", "acpp"}) {
-    if (const auto found = on_the_path(name)) return *found;
+    if (const auto found = find_on_path(name)) return *found;
   }
   throw Error(ErrorKind::device, "no SYCL compiler was found", get_a_compiler);
 }

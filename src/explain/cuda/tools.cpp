@@ -40,10 +40,7 @@ fs::path find(const Tool& tool) {
   }
   std::vector<fs::path> folders;
   if (const auto nvcc = user::CudaToolkit().nvcc) folders.push_back(nvcc->parent_path());
-  const std::string path = environment("PATH").value_or("");
-  for (const std::string_view folder : split(path, ':')) {
-    if (!folder.empty()) folders.emplace_back(folder);
-  }
+  if (const auto found = find_on_path(tool.name)) folders.push_back(found->parent_path());
   for (const fs::path& libraries : cuda_toolkit_folders())
     folders.push_back(libraries.parent_path() / "bin");
   folders.emplace_back(ISOTACH_PINNED_PROGRAMS);
