@@ -212,6 +212,13 @@ class ReductionDot final : public StreamVariant {
 
 }  // namespace
 
+bool uses_sycl_reduction(const Plan& plan) {
+  const auto* first = plan.steps.empty()
+                          ? nullptr
+                          : std::get_if<std::shared_ptr<const Source>>(&plan.steps[0].work);
+  return first != nullptr && (*first)->entry == "launch_clear";
+}
+
 std::vector<const GemmVariant*> sycl_gemms() {
   static const Styled usm(tiled_gemm(), /*has_accessors=*/false);
   static const Styled accessor(tiled_gemm(), /*has_accessors=*/true);

@@ -145,8 +145,9 @@ class Session {
       turn.op == StreamOp::nstream ? arrays_[out].fill_random(inputs.seed + 2)
                                    : arrays_[out].poison();
       perform(turn, {out, a, b});
-      if (const auto fault =
-              out == sums ? inputs.check_sum(sum_) : inputs.check_elements(turn.op, arrays_[out])) {
+      if (const auto fault = out == sums
+                                 ? inputs.check_sum(sum_, *turn.executable, context_.target())
+                                 : inputs.check_elements(turn.op, arrays_[out])) {
         outcome_.other_faults.push_back(
             fmt::format("{} with varied data: {}", traits_of(turn.op).name, *fault));
       }

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "kernels/sycl_variants.hpp"
 #include "measure/random.hpp"
 
 namespace isotach {
@@ -66,7 +67,7 @@ std::optional<std::string> find_wrong_element(const RandomStream& inputs, Stream
 }
 
 template <Real T>
-std::optional<std::string> judge_sum(const RandomStream& inputs, T actual) {
+std::optional<std::string> judge_sum(const RandomStream& inputs, T actual, bool is_serial) {
   const RandomValues<T> x(inputs.seed);
   const RandomValues<T> y(inputs.seed + 1);
   constexpr u64 block = 4096;  // summed apart, so that the reference stays the more accurate
@@ -84,7 +85,9 @@ std::optional<std::string> judge_sum(const RandomStream& inputs, T actual) {
   }
   // The errors of a tree of sums add up as a random walk does, to a few roundings of this norm.
   // At 2^28 f32 the limit is a tenth of one typical product.
-  const double limit = 64 * unit_roundoff<T> * std::sqrt(squares);
+  // Those of one long run of additions grow with the root of its length.
+  const double roundings = is_serial ? 64 + 2 * std::sqrt(static_cast<double>(inputs.size)) : 64;
+  const double limit = roundings * unit_roundoff<T> * std::sqrt(squares);
   if (std::abs(actual - expected) <= limit) return std::nullopt;
   return fmt::format("the sum is {}, not {}", actual, static_cast<T>(expected));
 }
@@ -96,8 +99,12 @@ std::optional<std::string> RandomStream::check_elements(StreamOp op,
   return with_real(type, [&]<class T>(T) { return find_wrong_element<T>(*this, op, out); });
 }
 
-std::optional<std::string> RandomStream::check_sum(double sum) const {
-  return with_real(type, [&]<class T>(T) { return judge_sum(*this, static_cast<T>(sum)); });
+std::optional<std::string> RandomStream::check_sum(double sum, const Executable& executable,
+                                                   const Target& target) const {
+  // On a CPU, SYCL's runtime gives each core one run.
+  const bool is_serial = target.software && kernels::uses_sycl_reduction(executable.plan);
+  return with_real(type,
+                   [&]<class T>(T) { return judge_sum(*this, static_cast<T>(sum), is_serial); });
 }
 
 StreamArrays::StreamArrays(const std::shared_ptr<Context>& context, DType element_type,
@@ -132,7 +139,7 @@ std::optional<std::string> StreamFixture::verify(const Executable& executable) {
   const std::optional<std::string> fault = with_real(inputs.type, [&]<class T>(T sum) {
     if (op_ != StreamOp::dot) return inputs.check_elements(op_, result());
     result().read<T>(0, {&sum, 1});
-    return inputs.check_sum(sum);
+    return inputs.check_sum(sum, executable, context().target());
   });
   return fault ? fault : result().check_zones();
 }

@@ -17,7 +17,8 @@ struct RandomStream {
 
   /// Each says what is wrong with a result, if anything is.
   std::optional<std::string> check_elements(StreamOp op, const GuardedArray& out) const;
-  std::optional<std::string> check_sum(double sum) const;
+  std::optional<std::string> check_sum(double sum, const Executable& executable,
+                                       const Target& target) const;
 };
 
 /// The arrays that all six operations use on one device. They are large, so they are filled once.
