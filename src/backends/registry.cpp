@@ -31,7 +31,10 @@ std::vector<Adapter> natives() {
   }
 }
 
+// PoCL puts its symbols in the global scope, so what would bind to them by mistake loads first:
+// lavapipe's LLVM, and DPC++'s adapter.
 std::vector<Adapter> opencl_adapters() {
+  natives();
   sycl::bind_to_opencl_loader();
   return opencl::adapters();
 }

@@ -141,3 +141,10 @@ def test_what_tune_finds_is_used(isotach, need):
         f"{name}={value}" for name, value in sorted(tuned["best"]["config"].items())
     )
     assert settings in isotach.text("emit", "triad", "--device", device, "--size", 4099, env=env)
+
+
+def test_vulkan_still_compiles_once_pocl_has_started(isotach, need):
+    devices = f"{need('opencl')},{need('vulkan')}"
+    env = {"MESA_SHADER_CACHE_DISABLE": "true"}
+    rows = isotach.json("bench", "launch", "--device", devices, env=env)["results"]
+    assert {row["status"] for row in rows} == {"ok"}
