@@ -43,6 +43,8 @@ file(GLOB vec_headers CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/include/isotach/vec.hpp ${PROJECT_SOURCE_DIR}/include/isotach/vec/*.hpp
   kernels/vec/w*.hpp)
 isotach_embed_headers(isotach vec_headers ${vec_headers})
+file(GLOB cuda_gemm_files CONFIGURE_DEPENDS kernels/gemm/cuda/device/*)
+isotach_embed_headers(isotach cuda_gemm_files ${cuda_gemm_files})
 if(GLM_INCLUDE_DIR)
   target_include_directories(isotach SYSTEM PRIVATE ${GLM_INCLUDE_DIR})
   set_source_files_properties(kernels/vec/cpu.cpp measure/vec_cuda.cpp PROPERTIES

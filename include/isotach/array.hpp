@@ -48,7 +48,7 @@ void write_view(const View& view, std::span<const std::byte> from);
 ///
 /// It is a handle: copies and views share the memory, which lives until the last of them goes.
 /// That is safe while work on it is still queued.
-template <Number T>
+template <Storable T>
 class Array {
  public:
   explicit Array(detail::View view) : view_(std::move(view)) {}

@@ -7,6 +7,7 @@
 
 #include <isotach/array.hpp>
 #include <isotach/device_info.hpp>
+#include <isotach/precision.hpp>
 
 namespace isotach {
 
@@ -37,18 +38,21 @@ class Device {
   /// Whether `gemm` and the STREAM operations take this type here.
   bool supports(DType type) const;
 
-  template <Number T>
+  /// Whether `gemm` takes it here. It takes 16-bit types on every device, and STREAM on none.
+  bool supports_gemm(DType type, Precision precision = Precision::exact) const;
+
+  template <Storable T>
   Array<T> zeros(const Shape& shape) const {
     return Array<T>(allocate_zeros(dtype_of<T>, shape));
   }
 
   /// `elements` are given row by row, and may be changed or freed as soon as this returns.
-  template <Number T>
+  template <Storable T>
   Array<T> upload(std::span<const T> elements, const Shape& shape) const {
     return Array<T>(allocate_from(dtype_of<T>, shape, std::as_bytes(elements)));
   }
 
-  template <Number T>
+  template <Storable T>
   Array<T> upload(std::span<const T> elements) const {
     return upload<T>(elements, {elements.size()});
   }
@@ -58,6 +62,10 @@ class Device {
 
   /// Returns when all queued work is done.
   void wait() const;
+
+  /// The `CUstream` that a `cuda` device's work goes to, to capture it in a graph or to order other
+  /// work with it. Throws on any other device.
+  void* cuda_stream() const;
 
  private:
   friend class Kernel;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "backends/registry.hpp"
+#include "kernels/gemm/problem.hpp"
 #include "runtime/view.hpp"
 
 namespace isotach {
@@ -41,9 +42,19 @@ const DeviceInfo& Device::info() const { return context_->info(); }
 
 bool Device::supports(DType type) const { return !check_real_type(context_->target(), type); }
 
+bool Device::supports_gemm(DType type, Precision precision) const {
+  return !check_arithmetic(context_->target(), GemmProblem{.type = type, .precision = precision});
+}
+
 void Device::flush() const { context_->flush(); }
 
 void Device::wait() const { context_->wait(); }
+
+void* Device::cuda_stream() const {
+  if (context_->target().dialect == Dialect::cuda) return context_->native_queue();
+  throw Error(ErrorKind::unsupported, fmt::format("{} has no CUDA stream", info().id),
+              "open a cuda device");
+}
 
 View Device::allocate_zeros(DType type, const Shape& shape) const {
   View view = allocated(context_, packed_view(type, shape));

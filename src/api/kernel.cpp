@@ -37,7 +37,7 @@ class Launch {
                          binding_alignment),
              "pass the whole array, with offsets and strides as scalars");
     }
-    if (bytes == 0 || bytes % ir::size_of(parameter.type) != 0) {
+    if (bytes == 0 || bytes % parameter.bytes() != 0) {
       refuse(parameter, fmt::format("has {} elements", element_count(array.layout)),
              fmt::format("give it a positive multiple of {}", parameter.type.lanes));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -26,6 +27,8 @@ constexpr std::array<Traits, 7> traits{{
     {DType::boolean, "bool", 1},
 }};
 
+constexpr std::array<std::string_view, 3> precision_names{"exact", "tf32", "split"};
+
 constexpr unsigned f16_sign = 0x8000;
 constexpr unsigned f16_infinity = 0x7C00;
 constexpr unsigned f16_quiet_nan = 0x7E00;
@@ -45,6 +48,19 @@ DType parse_dtype(std::string_view name) {
                 "the types are f16, bf16, f32, f64, i32 and u32");
   }
   return found->type;
+}
+
+std::string_view name_of(Precision precision) {
+  return precision_names.at(static_cast<std::size_t>(precision));
+}
+
+Precision parse_precision(std::string_view name) {
+  const auto* found = std::ranges::find(precision_names, name);
+  if (found == precision_names.end()) {
+    throw Error(ErrorKind::invalid_argument, fmt::format("unknown precision '{}'", name),
+                "the precisions are exact, tf32 and split");
+  }
+  return static_cast<Precision>(found - precision_names.begin());
 }
 
 Scalar real_scalar(DType type, double value) {
@@ -91,5 +107,18 @@ std::uint16_t round_to_f16(float value) {
   }
   return static_cast<std::uint16_t>(std::signbit(value) ? bits | f16_sign : bits);
 }
+
+f16::f16(float value) : bits(round_to_f16(value)) {}
+
+f16::operator float() const { return widen_f16(bits); }
+
+bf16::bf16(float value) {
+  const auto whole = std::bit_cast<u32>(value);
+  // A NaN whose payload is all in the lower half must not become an infinity.
+  const u32 rounded = std::isnan(value) ? whole | 0x400000U : whole + 0x7FFFU + (whole >> 16U) % 2;
+  bits = static_cast<std::uint16_t>(rounded >> 16U);
+}
+
+bf16::operator float() const { return std::bit_cast<float>(u32{bits} << 16U); }
 
 }  // namespace isotach

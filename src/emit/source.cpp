@@ -19,7 +19,7 @@ std::uint32_t Source::scalar_bytes() const {
   std::uint32_t bytes = 0;
   for (const Parameter& parameter : parameters) {
     if (parameter.is_buffer) continue;
-    const std::uint32_t size = ir::size_of(parameter.type);
+    const std::uint32_t size = parameter.bytes();
     bytes = round_up(bytes, size) + size;
   }
   return bytes;

@@ -6,20 +6,30 @@
 #include <string_view>
 #include <vector>
 
+#include <isotach/detail/type.hpp>
 #include <isotach/dialect.hpp>
 #include <isotach/dim3.hpp>
 
-#include "ir/ir.hpp"
+#include "base/dtype.hpp"
 
 namespace isotach {
+
+namespace ir {
+struct Kernel;
+}
 
 using detail::Access;
 
 struct Parameter {
   std::string name;
   bool is_buffer = false;
-  ir::Type type;
+  detail::Type type;
   Access access = Access::read;
+
+  /// Of the scalar, or of one element of the buffer.
+  std::uint32_t bytes() const {
+    return size_of(type.element) * static_cast<std::uint32_t>(type.lanes);
+  }
 };
 
 /// A kernel as text, with what a back end must know to launch it.
@@ -35,6 +45,13 @@ struct Source {
   std::vector<Parameter> parameters;
   Dim3 threads;
   std::uint64_t shared_bytes = 0;
+  std::uint32_t subgroup_size = 0;  ///< What the kernel must run with, or 0 if any will do.
+
+  // For hand-written CUDA, which has no `parameters` but takes CudaArguments.
+  std::uint64_t dynamic_shared_bytes = 0;
+  bool is_chip_specific = false;  ///< It needs sm_90a, say, and not just sm_90.
+  /// It may start while the kernel before it still runs, and waits for that one itself.
+  bool starts_early = false;
 
   /// The access of each buffer, in binding order.
   std::vector<Access> buffer_accesses() const;
@@ -52,12 +69,27 @@ struct SyclStyle {
   friend auto operator<=>(const SyclStyle&, const SyclStyle&) = default;
 };
 
+/// The product of an m x k and a k x n matrix of f16, with f32 sums, that a subgroup does at once.
+struct MatrixUnits {
+  int m = 0;
+  int n = 0;
+  int k = 0;
+  int subgroup_size = 0;
+  bool has_bf16 = false;  ///< It takes those too.
+
+  bool exist() const { return m != 0; }
+
+  friend auto operator<=>(const MatrixUnits&, const MatrixUnits&) = default;
+};
+
 /// What a device may lack. The defaults are what WebGPU promises everywhere.
 struct Features {
   bool f64 = false;
   bool subgroups = false;
   WgslCompiler wgsl = WgslCompiler::any;
   SyclStyle sycl{};
+  bool half_storage = false;  ///< A shader can store 16 bits without touching their neighbours.
+  MatrixUnits matrices{};
 
   friend auto operator<=>(const Features&, const Features&) = default;
 };

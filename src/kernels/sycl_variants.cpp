@@ -171,7 +171,7 @@ class ReductionDot final : public StreamVariant {
     const u32 groups =
         has_groups_ ? narrow<u32>(config.at(groups_per_unit)) * std::max(target.compute_units, 1U)
                     : 1;
-    Plan plan{{clear_result(problem)}};
+    Plan plan{.steps = {clear_result(problem)}, .leaves_sum_order_open = true};
     for (u64 first = 0; first < problem.size; first += longest) {
       const u64 count = std::min(longest, problem.size - first);
       Step step{.work = source, .groups = {groups}, .scalars = {u32_argument(count)}};
@@ -211,13 +211,6 @@ class ReductionDot final : public StreamVariant {
 };
 
 }  // namespace
-
-bool uses_sycl_reduction(const Plan& plan) {
-  const auto* first = plan.steps.empty()
-                          ? nullptr
-                          : std::get_if<std::shared_ptr<const Source>>(&plan.steps[0].work);
-  return first != nullptr && (*first)->entry == "launch_clear";
-}
 
 std::vector<const GemmVariant*> sycl_gemms() {
   static const Styled usm(tiled_gemm(), /*has_accessors=*/false);

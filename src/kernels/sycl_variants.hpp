@@ -14,7 +14,4 @@ std::vector<const GemmVariant*> sycl_gemms();
 /// `usm` and `accessor`, and for dot also `reduction-range` and `reduction-nd-range`.
 std::vector<const StreamVariant*> sycl_streams(StreamOp op);
 
-/// Whether the plan leaves the order of its sum to the SYCL runtime.
-bool uses_sycl_reduction(const Plan& plan);
-
 }  // namespace isotach::kernels

@@ -11,7 +11,6 @@
 #include "measure/babelstream_gold.hpp"
 #include "measure/baselines.hpp"
 #include "measure/stream_fixture.hpp"
-#include "runtime/readback.hpp"
 
 namespace isotach::babelstream {
 namespace {
@@ -70,8 +69,7 @@ class Session {
     for (const Array array : {a, b, c})
       arrays_.emplace_back(context, settings.type, settings.size, array);
     load(choices);
-    const ReadbackScope scope;
-    arrays_.emplace_back(context, settings.type, sums_.size(), sums);
+    arrays_.emplace_back(context, settings.type, sums_.size(), sums, Buffer::Purpose::readback);
   }
 
   Outcome run() {

@@ -31,13 +31,14 @@ std::vector<std::byte> repeated(std::span<const std::byte> element, u64 bytes) {
 
 }  // namespace
 
-GuardedArray::GuardedArray(std::shared_ptr<Context> context, DType type, u64 size, std::size_t mark)
+GuardedArray::GuardedArray(std::shared_ptr<Context> context, DType type, u64 size, std::size_t mark,
+                           Buffer::Purpose purpose)
     : type_(type),
       size_(size),
       poison_(poison_for(type, mark)),
       buffer_(std::make_shared<Buffer>(
           std::move(context),
-          saturating_add(saturating_multiply(size, size_of(type)), 2 * guard_bytes))) {}
+          saturating_add(saturating_multiply(size, size_of(type)), 2 * guard_bytes), purpose)) {}
 
 View GuardedArray::view(int rank, Strided layout) const {
   layout.offset += guard_bytes / size_of(type_);

@@ -18,7 +18,8 @@ class GuardedArray {
 
   /// Only allocates, so that a problem that is too large is refused before any work is done.
   /// Arrays with different marks differ in their poison, so a copy from zone to zone shows too.
-  GuardedArray(std::shared_ptr<Context> context, DType type, u64 size, std::size_t mark = 0);
+  GuardedArray(std::shared_ptr<Context> context, DType type, u64 size, std::size_t mark = 0,
+               Buffer::Purpose purpose = Buffer::Purpose::general);
 
   Context& context() const { return buffer_->context(); }
   Operand operand() const { return {buffer_.get(), guard_bytes}; }

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "kernels/sycl_variants.hpp"
 #include "measure/random.hpp"
 
 namespace isotach {
@@ -102,7 +101,7 @@ std::optional<std::string> RandomStream::check_elements(StreamOp op,
 std::optional<std::string> RandomStream::check_sum(double sum, const Executable& executable,
                                                    const Target& target) const {
   // On a CPU, SYCL's runtime gives each core one run.
-  const bool is_serial = target.software && kernels::uses_sycl_reduction(executable.plan);
+  const bool is_serial = target.software && executable.plan.leaves_sum_order_open;
   return with_real(type,
                    [&]<class T>(T) { return judge_sum(*this, static_cast<T>(sum), is_serial); });
 }

@@ -35,7 +35,7 @@ Context::Context(DeviceInfo info, std::unique_ptr<Driver> driver, CompileCache c
 
 Context::~Context() { free(std::move(scratch_), scratch_bytes_); }
 
-std::unique_ptr<Allocation> Context::allocate(u64 bytes) {
+std::unique_ptr<Allocation> Context::allocate(u64 bytes, Buffer::Purpose purpose) {
   const std::scoped_lock lock(mutex_);
   const auto refuse = [&](ErrorKind kind, std::string_view why) {
     const std::string size = bytes == overflowed ? "over 2^64 bytes" : format_bytes(bytes);
@@ -54,7 +54,9 @@ std::unique_ptr<Allocation> Context::allocate(u64 bytes) {
   }
   std::unique_ptr<Allocation> allocation;
   try {
-    allocation = driver_->allocate(round_up(std::max<u64>(bytes, 1), 4));
+    const u64 padded = round_up(std::max<u64>(bytes, 1), 4);
+    allocation = purpose == Buffer::Purpose::readback ? driver_->allocate_readback(padded)
+                                                      : driver_->allocate(padded);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::out_of_memory) throw;
     refuse(ErrorKind::out_of_memory, fmt::format("it is out of memory, with {} held by isotach",
@@ -165,16 +167,19 @@ std::shared_ptr<const Executable> Context::load(Plan plan) {
 void Context::reserve_scratch(u64 bytes) {
   if (bytes <= scratch_bytes_) return;
   if (scratch_) free(std::move(scratch_), std::exchange(scratch_bytes_, 0));
-  scratch_ = allocate(bytes);
+  scratch_ = allocate(bytes, Buffer::Purpose::general);
   scratch_bytes_ = bytes;
 }
 
-Slice Context::resolve(const Binding& binding, std::span<const Operand> operands) const {
-  if (binding.operand == Binding::scratch) {
+Slice Context::resolve(const Binding& binding, std::span<const Operand> operands,
+                       const Operand& scratch) const {
+  const bool is_scratch = binding.operand == Binding::scratch;
+  if (is_scratch && scratch.buffer == nullptr) {
     ensure(binding.offset + binding.bytes <= scratch_bytes_, "a plan overruns its scratch memory");
     return {scratch_.get(), binding.offset, binding.bytes};
   }
-  const Operand& operand = operands[static_cast<std::size_t>(binding.operand)];
+  const Operand& operand =
+      is_scratch ? scratch : operands[static_cast<std::size_t>(binding.operand)];
   const u64 offset = operand.offset + binding.offset;
   ensure(&operand.buffer->context() == this && offset % binding_alignment == 0 &&
              offset + binding.bytes <= operand.buffer->bytes(),
@@ -183,9 +188,9 @@ Slice Context::resolve(const Binding& binding, std::span<const Operand> operands
 }
 
 void Context::run(const Executable& executable, std::span<const Operand> operands,
-                  std::span<const Scalar> inputs) {
+                  std::span<const Scalar> inputs, const Operand& scratch) {
   const std::scoped_lock lock(mutex_);
-  reserve_scratch(executable.plan.scratch_bytes);
+  if (scratch.buffer == nullptr) reserve_scratch(executable.plan.scratch_bytes);
   Queue& queue = driver_->queue();
   std::array<Slice, most_buffers> slice_room;
   std::array<Scalar, most_scalar_bytes / 4> scalar_room;
@@ -193,14 +198,18 @@ void Context::run(const Executable& executable, std::span<const Operand> operand
     const Step& step = executable.plan.steps[i];
     const std::span slices = std::span(slice_room).first(step.buffers.size());
     const std::span scalars = std::span(scalar_room).first(step.scalars.size());
-    std::ranges::transform(step.buffers, slices.begin(),
-                           [&](const Binding& binding) { return resolve(binding, operands); });
+    std::ranges::transform(step.buffers, slices.begin(), [&](const Binding& binding) {
+      return resolve(binding, operands, scratch);
+    });
     std::ranges::transform(step.scalars, scalars.begin(), [&](const ScalarArgument& argument) {
       const auto* input = std::get_if<Input>(&argument);
       return input != nullptr ? inputs[input->index] : std::get<Scalar>(argument);
     });
 
-    if (const auto& program = executable.programs[i]) {
+    const std::shared_ptr<const Program>& program = executable.programs[i];
+    if (step.cuda) {
+      queue.launch_cuda(*program, step.groups, *step.cuda, slices, scalars);
+    } else if (program) {
       queue.launch(*program, step.groups, slices, scalars);
     } else if (const auto* routine = std::get_if<Routine>(&step.work)) {
       queue.call(*routine, slices, scalars);
@@ -238,8 +247,10 @@ Timestamps Context::time(const std::function<void()>& enqueue) {
   }
 }
 
-Buffer::Buffer(std::shared_ptr<Context> context, u64 bytes)
-    : context_(std::move(context)), bytes_(bytes), allocation_(context_->allocate(bytes)) {}
+Buffer::Buffer(std::shared_ptr<Context> context, u64 bytes, Purpose purpose)
+    : context_(std::move(context)),
+      bytes_(bytes),
+      allocation_(context_->allocate(bytes, purpose)) {}
 
 Buffer::~Buffer() { context_->free(std::move(allocation_), bytes_); }
 

@@ -22,8 +22,15 @@ class Context;
 /// Device memory. It keeps its device open, and waits for queued work before it is freed.
 class Buffer : Pinned {
  public:
+  enum class Purpose : std::uint8_t {
+    general,
+    /// A few values that kernels write once and the host then waits for. A back end may keep them
+    /// in the host's memory, which spares the read a transfer. They work as any buffer does.
+    readback,
+  };
+
   /// Its contents are undefined.
-  Buffer(std::shared_ptr<Context> context, u64 bytes);
+  Buffer(std::shared_ptr<Context> context, u64 bytes, Purpose purpose = Purpose::general);
   ~Buffer() override;
 
   Context& context() const { return *context_; }
@@ -60,7 +67,7 @@ struct Executable {
 };
 
 /// Tells apart the problems whose plans are kept. The first word names the kind of problem.
-using PlanKey = std::array<u64, 24>;
+using PlanKey = std::array<u64, 26>;
 
 /// An open device, and all that is the same for every back end: checks, caches, scratch memory
 /// and locking. Safe from many threads.
@@ -72,6 +79,7 @@ class Context : public std::enable_shared_from_this<Context>, Pinned {
   const DeviceInfo& info() const { return info_; }
   const Target& target() const { return target_; }
   bool has_device_clock() const { return driver_->queue().has_device_clock(); }
+  void* native_queue() const { return driver_->queue().native(); }
 
   /// Compiles what the plan needs, or finds it compiled.
   std::shared_ptr<const Executable> load(Plan plan);
@@ -85,9 +93,10 @@ class Context : public std::enable_shared_from_this<Context>, Pinned {
     return executables_.get(key, [&] { return load(make_plan()); });
   }
 
-  /// Queues the steps and returns. After the first run it allocates nothing.
+  /// Queues the steps and returns. After the first run it allocates nothing, and it never does if
+  /// it is given `scratch` in place of the device's own.
   void run(const Executable& executable, std::span<const Operand> operands,
-           std::span<const Scalar> inputs);
+           std::span<const Scalar> inputs, const Operand& scratch = {});
 
   /// Drops the plans kept under keys, after the tunings that chose them have changed.
   void forget_plans() { executables_.clear(); }
@@ -101,13 +110,14 @@ class Context : public std::enable_shared_from_this<Context>, Pinned {
  private:
   friend class Buffer;
 
-  std::unique_ptr<Allocation> allocate(u64 bytes);
+  std::unique_ptr<Allocation> allocate(u64 bytes, Buffer::Purpose purpose);
   void free(std::unique_ptr<Allocation> allocation, u64 bytes) noexcept;
   void check_launch(const Source& source, const Step& step) const;
   std::shared_ptr<const Program> load_module(const Module& module, const Step& step);
   void check_groups_and_buffers(const std::string& name, const Step& step) const;
   void reserve_scratch(u64 bytes);
-  Slice resolve(const Binding& binding, std::span<const Operand> operands) const;
+  Slice resolve(const Binding& binding, std::span<const Operand> operands,
+                const Operand& scratch) const;
 
   DeviceInfo info_;
   std::unique_ptr<Driver> driver_;  // before all that it made, so that it goes last

@@ -6,6 +6,12 @@
 
 namespace isotach {
 
+void Queue::launch_cuda(const Program& /*program*/, Dim3 /*groups*/,
+                        const CudaArguments& /*arguments*/, std::span<const Slice> /*buffers*/,
+                        std::span<const Scalar> /*scalars*/) {
+  internal_error("a hand-written CUDA kernel was planned for another device");
+}
+
 void Queue::call(const Routine& /*routine*/, std::span<const Slice> /*buffers*/,
                  std::span<const Scalar> /*scalars*/) {
   internal_error("a C++ routine was planned for a device that has no pointers to give it");

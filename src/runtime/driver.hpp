@@ -13,6 +13,7 @@
 
 #include "base/pinned.hpp"
 #include "runtime/compile_cache.hpp"
+#include "runtime/cuda_arguments.hpp"
 #include "runtime/module.hpp"
 #include "runtime/target.hpp"
 
@@ -67,6 +68,8 @@ class Queue : Pinned {
 
   virtual void launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
                       std::span<const Scalar> scalars) = 0;
+  virtual void launch_cuda(const Program& program, Dim3 groups, const CudaArguments& arguments,
+                           std::span<const Slice> buffers, std::span<const Scalar> scalars);
   virtual void call(const Routine& routine, std::span<const Slice> buffers,
                     std::span<const Scalar> scalars);
 
@@ -76,6 +79,9 @@ class Queue : Pinned {
   /// Times what `enqueue` adds, and waits for it. Unless overridden, by the host's clock.
   virtual Timestamps time(const std::function<void()>& enqueue);
   virtual bool has_device_clock() const { return false; }
+
+  /// The API's own queue, where users may have it.
+  virtual void* native() const { return nullptr; }
 };
 
 /// One open device.
@@ -86,6 +92,8 @@ class Driver : Pinned {
 
   /// `bytes` is a positive multiple of 4.
   virtual std::unique_ptr<Allocation> allocate(u64 bytes) = 0;
+  /// The same for Buffer::Purpose::readback.
+  virtual std::unique_ptr<Allocation> allocate_readback(u64 bytes) { return allocate(bytes); }
   virtual std::unique_ptr<Program> load(const Source& source, const CompileCache& cache) = 0;
   /// Its launches take only buffers. Throws ErrorKind::unsupported if it is beyond the device.
   virtual std::unique_ptr<Program> load_module(const Module& module, const CompileCache& cache);

@@ -36,12 +36,14 @@ struct Step {
   Dim3 groups{};
   std::vector<Binding> buffers{};
   std::vector<ScalarArgument> scalars{};
+  std::shared_ptr<const CudaArguments> cuda{};  ///< Only for a hand-written CUDA kernel.
 };
 
 /// What to launch for one problem. It names no buffer or device, so one plan serves many calls.
 struct Plan {
   std::vector<Step> steps{};
   u64 scratch_bytes = 0;
+  bool leaves_sum_order_open = false;  ///< To a runtime, which may add in one long run.
 };
 
 /// A binding that covers a layout, and the layout's offset within it.

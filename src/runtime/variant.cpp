@@ -53,7 +53,6 @@ Config overridden(Config config, const Config& changes, const Space& space,
 
 std::size_t find_variant(std::span<const std::string_view> names, std::string_view wanted,
                          const Target& target) {
-  if (wanted.empty()) return 0;
   const auto found = std::ranges::find(names, wanted);
   if (found == names.end()) {
     throw Error(ErrorKind::unsupported, fmt::format("{} has no variant '{}'", target.name, wanted),

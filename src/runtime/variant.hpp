@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <span>
@@ -25,6 +26,9 @@ class Variant : Pinned {
  public:
   virtual std::string_view name() const = 0;
   virtual Space space() const { return {}; }
+
+  /// Whether it is the one to run unasked, if those before it in a device's list are not.
+  virtual bool suits(const Target& /*target*/, const Problem& /*problem*/) const { return true; }
 
   /// A good point of the space, found without measuring.
   virtual Config default_config(const Target& /*target*/, const Problem& /*problem*/) const {
@@ -73,7 +77,7 @@ std::string format_config(const Config& config);
 Config overridden(Config config, const Config& changes, const Space& space,
                   std::string_view variant);
 
-/// Where `wanted` is among `names`. The first is the default.
+/// Where `wanted` is among `names`.
 std::size_t find_variant(std::span<const std::string_view> names, std::string_view wanted,
                          const Target& target);
 
@@ -81,14 +85,33 @@ std::size_t find_variant(std::span<const std::string_view> names, std::string_vi
 [[noreturn]] void refuse_config(std::string_view variant, const Config& config,
                                 std::string_view reason);
 
+/// The first variant that suits the problem and has the parameters that `changes` names. If none
+/// does, the first that has them or else the first of all, which can then say what is wrong.
+template <class Problem>
+const Variant<Problem>& default_variant(const std::vector<const Variant<Problem>*>& variants,
+                                        const Target& target, const Problem& problem,
+                                        const Config& changes = {}) {
+  const auto takes_changes = [&](const Variant<Problem>* variant) {
+    const Space space = variant->space();
+    return std::ranges::all_of(changes, [&](const auto& to) { return space.contains(to.first); });
+  };
+  auto found = std::ranges::find_if(variants, [&](const Variant<Problem>* variant) {
+    return takes_changes(variant) && variant->suits(target, problem);
+  });
+  if (found == variants.end()) found = std::ranges::find_if(variants, takes_changes);
+  return found != variants.end() ? **found : *variants.front();
+}
+
 /// The variant and configuration to run, already checked. Throws if they cannot run.
 template <class Problem>
 Choice<Problem> choose(const std::vector<const Variant<Problem>*>& variants, const Target& target,
                        const Problem& problem, const Preference& preference) {
-  if (const auto reason = check_real_type(target, problem.type)) refuse_type(*reason);
+  if (const auto reason = check_arithmetic(target, problem)) refuse_type(*reason);
   std::vector<std::string_view> names(variants.size());
   for (std::size_t i = 0; i < variants.size(); ++i) names[i] = variants[i]->name();
-  const Variant<Problem>& variant = *variants[find_variant(names, preference.variant, target)];
+  const Variant<Problem>& variant =
+      preference.variant.empty() ? default_variant(variants, target, problem, preference.config)
+                                 : *variants[find_variant(names, preference.variant, target)];
   Config config = overridden(variant.default_config(target, problem), preference.config,
                              variant.space(), variant.name());
   if (const auto reason = variant.check(target, problem, config)) {

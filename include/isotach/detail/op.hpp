@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include <isotach/dtype.hpp>
+#include <isotach/detail/type.hpp>
 
 // The vocabulary that the kernel language shares with the IR behind it.
 namespace isotach::detail {
@@ -31,16 +31,6 @@ enum class Builtin : std::uint8_t {
   subgroup_lane, subgroup_size,
 };
 // clang-format on
-
-enum class Access : std::uint8_t { read, write, read_write };
-
-/// A scalar, or a vector of two or four lanes.
-struct Type {
-  DType element = DType::u32;
-  int lanes = 1;
-
-  friend bool operator==(const Type&, const Type&) = default;
-};
 
 }  // namespace isotach::detail
 

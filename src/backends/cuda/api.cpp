@@ -11,6 +11,11 @@ const Api& api() {
   return loaded;
 }
 
+const HopperApi& hopper_api() {
+  static const HopperApi loaded{api().library};
+  return loaded;
+}
+
 std::string describe(Result result) {
   const char* text = nullptr;
   api().error_string(result, &text);

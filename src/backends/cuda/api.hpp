@@ -40,6 +40,29 @@ inline constexpr int jit_error_log_bytes = 6;
 inline constexpr unsigned stream_non_blocking = 1;
 inline constexpr unsigned host_memory_mapped = 2;
 
+/// CUtensorMap, which is opaque.
+struct alignas(128) EncodedTensorMap {
+  std::array<std::uint64_t, 16> words;
+};
+
+/// CUlaunchAttribute, of the kinds whose value is an int.
+struct LaunchAttribute {
+  static constexpr int programmatic_stream_serialization = 6;
+
+  int id = 0;
+  alignas(8) std::array<int, 16> value{};
+};
+
+/// CUlaunchConfig.
+struct LaunchConfig {
+  std::array<unsigned, 3> groups;
+  std::array<unsigned, 3> threads;
+  unsigned dynamic_shared_bytes;
+  Handle stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
+
 struct Api {
   Library library{
       {.files = {library_file("cuda", "1")}, .remedy = "CUDA needs an NVIDIA GPU and its driver"}};
@@ -92,8 +115,21 @@ struct Api {
   // clang-format on
 };
 
-/// Loads the driver the first time.
+/// What only Hopper's kernels need. Drivers before CUDA 12 lack it, and run all the others.
+struct HopperApi {
+  const Library& library;
+
+  // clang-format off
+  Result (*launch)(const LaunchConfig*, Handle, const void**, void**) = library["cuLaunchKernelEx"];
+  Result (*encode_tensor_map)(EncodedTensorMap*, int, unsigned, Pointer, const std::uint64_t*,
+                              const std::uint64_t*, const unsigned*, const unsigned*, int, int, int,
+                              int) = library["cuTensorMapEncodeTiled"];
+  // clang-format on
+};
+
+/// Each loads the driver the first time.
 const Api& api();
+const HopperApi& hopper_api();
 
 /// "out of memory (error 2)"
 std::string describe(Result result);

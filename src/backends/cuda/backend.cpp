@@ -8,7 +8,6 @@
 #include "backends/cuda/nvrtc.hpp"
 #include "backends/cuda/stream.hpp"
 #include "base/text.hpp"
-#include "runtime/readback.hpp"
 
 namespace isotach::cuda {
 namespace {
@@ -26,10 +25,14 @@ class CudaDriver final : public Driver {
   std::unique_ptr<Allocation> allocate(u64 bytes) override {
     const Current current(context_);
     auto memory = std::make_unique<Memory>(context_);
-    check(ReadbackScope::is_open()
-              ? api().host_allocate(memory->mapped.out(), bytes, host_memory_mapped)
-              : api().allocate(memory->pointer.out(), bytes),
-          "allocate memory");
+    check(api().allocate(memory->pointer.out(), bytes), "allocate memory");
+    return memory;
+  }
+
+  std::unique_ptr<Allocation> allocate_readback(u64 bytes) override {
+    const Current current(context_);
+    auto memory = std::make_unique<Memory>(context_);
+    check(api().host_allocate(memory->mapped.out(), bytes, host_memory_mapped), "allocate memory");
     return memory;
   }
 
@@ -40,7 +43,10 @@ class CudaDriver final : public Driver {
     check(api().module_load(kernel->module.out(), binary.data()), "load a kernel");
     check(api().module_function(&kernel->function, kernel->module.get(), source.entry.c_str()),
           "find a kernel's entry point");
+    reserve_shared_memory(*kernel, source.name, source.dynamic_shared_bytes,
+                          target_.limits.dynamic_shared_bytes);
     kernel->threads = source.threads;
+    kernel->starts_early = source.starts_early;
     kernel->parameters = ParameterList(source);
     return kernel;
   }

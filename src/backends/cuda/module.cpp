@@ -47,23 +47,6 @@ void check_threads(const Kernel& kernel, const Module& module) {
               "use smaller groups, or declare their size with __launch_bounds__");
 }
 
-void reserve_shared_memory(Kernel& kernel, const Module& module, u64 most) {
-  const u64 fixed = attribute_of(kernel, function_shared_bytes);
-  const u64 dynamic = module.dynamic_shared_bytes;
-  if (saturating_add(fixed, dynamic) > most) {
-    throw Error(ErrorKind::unsupported,
-                fmt::format("cannot launch {}: a group needs {} bytes of static and {} of dynamic "
-                            "shared memory, and the device has {}",
-                            module.name, fixed, dynamic, most),
-                "use less shared memory");
-  }
-  kernel.dynamic_shared_bytes = narrow<unsigned>(dynamic);
-  if (dynamic <= attribute_of(kernel, function_most_dynamic_shared_bytes)) return;
-  check(api().set_function_attribute(kernel.function, function_most_dynamic_shared_bytes,
-                                     narrow<int>(dynamic)),
-        "give a kernel more shared memory");
-}
-
 void fill_symbols(const PrimaryContext& context, const Kernel& kernel, const Module& module) {
   // Loading runs beside other threads' work, so it stays off the device's queue.
   Owned<Handle> stream(context, api().stream_destroy);
@@ -86,13 +69,29 @@ void fill_symbols(const PrimaryContext& context, const Kernel& kernel, const Mod
 
 }  // namespace
 
+void reserve_shared_memory(Kernel& kernel, std::string_view name, u64 dynamic, u64 most) {
+  const u64 fixed = attribute_of(kernel, function_shared_bytes);
+  if (saturating_add(fixed, dynamic) > most) {
+    throw Error(ErrorKind::unsupported,
+                fmt::format("cannot launch {}: a group needs {} bytes of static and {} of dynamic "
+                            "shared memory, and the device has {}",
+                            name, fixed, dynamic, most),
+                "use less shared memory");
+  }
+  kernel.dynamic_shared_bytes = narrow<unsigned>(dynamic);
+  if (dynamic <= attribute_of(kernel, function_most_dynamic_shared_bytes)) return;
+  check(api().set_function_attribute(kernel.function, function_most_dynamic_shared_bytes,
+                                     narrow<int>(dynamic)),
+        "give a kernel more shared memory");
+}
+
 std::unique_ptr<Kernel> load_kernel(const PrimaryContext& context, const Module& module,
                                     u64 shared_bytes) {
   const Current current(context);
   auto kernel = std::make_unique<Kernel>(context);
   load_code(*kernel, module);
   check_threads(*kernel, module);
-  reserve_shared_memory(*kernel, module, shared_bytes);
+  reserve_shared_memory(*kernel, module.name, module.dynamic_shared_bytes, shared_bytes);
   fill_symbols(context, *kernel, module);
   kernel->threads = module.threads;
   kernel->parameters = ParameterList(module);

@@ -11,4 +11,7 @@ namespace isotach::cuda {
 std::unique_ptr<Kernel> load_kernel(const PrimaryContext& context, const Module& module,
                                     u64 shared_bytes);
 
+/// Lets a loaded kernel have `dynamic` bytes, on a device that gives a group `most` in all.
+void reserve_shared_memory(Kernel& kernel, std::string_view name, u64 dynamic, u64 most);
+
 }  // namespace isotach::cuda

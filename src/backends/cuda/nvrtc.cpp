@@ -105,7 +105,9 @@ Nvrtc::Nvrtc(int architecture, int newest_major)
 std::string Nvrtc::identity() const { return fmt::format("{} {}", version_, target_flag_); }
 
 std::string Nvrtc::compile(const Source& source) const {
-  Compilation result = compile_unit({.name = source.name + ".cu", .text = source.text});
+  Compilation result = compile_unit({.name = source.name + ".cu",
+                                     .text = source.text,
+                                     .is_chip_specific = source.is_chip_specific});
   if (!result.succeeded()) throw compile_error(source, result.log);
   return std::move(result.binary);
 }
@@ -124,7 +126,8 @@ Compilation Nvrtc::compile_unit(const Unit& unit) const {
 
   constexpr int invalid_option = 5;
   constexpr int compilation_error = 6;
-  std::vector<const char*> flags{target_flag_.c_str()};
+  const std::string target = target_flag_ + (unit.is_chip_specific ? "a" : "");
+  std::vector<const char*> flags{target.c_str()};
   // Where there is a driver, NVRTC would keep a second copy of all that CompileCache keeps.
   if (has_own_cache_) flags.push_back("--no-cache");
   for (const std::string& flag : unit.flags) flags.push_back(flag.c_str());

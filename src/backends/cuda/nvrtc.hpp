@@ -17,6 +17,7 @@ struct Unit {
   std::string text;
   std::vector<std::string> flags{};
   std::map<std::string, std::string> headers{};  ///< Texts by name, in place of files.
+  bool is_chip_specific = false;
 };
 
 struct Compilation {

@@ -72,6 +72,7 @@ struct Kernel final : Program {
   Handle function = nullptr;
   Dim3 threads;
   unsigned dynamic_shared_bytes = 0;
+  bool starts_early = false;
   ParameterList parameters;
 };
 

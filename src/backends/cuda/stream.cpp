@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "backends/cuda/tensor_map.hpp"
+
 namespace isotach::cuda {
 namespace {
 
@@ -65,14 +67,47 @@ void Stream::copy(Slice to, Slice from) {
   check(api().copy(address(to), address(from), to.bytes, stream_.get()), "copy memory");
 }
 
+void Stream::start(const Kernel& kernel, Dim3 groups, const void** parameters) {
+  const Dim3 threads = kernel.threads;
+  if (!kernel.starts_early) {
+    return check(
+        api().launch(kernel.function, groups.x, groups.y, groups.z, threads.x, threads.y, threads.z,
+                     kernel.dynamic_shared_bytes, stream_.get(), parameters, nullptr),
+        "launch a kernel");
+  }
+  const LaunchAttribute overlap{LaunchAttribute::programmatic_stream_serialization, {1}};
+  const LaunchConfig config{.groups = {groups.x, groups.y, groups.z},
+                            .threads = {threads.x, threads.y, threads.z},
+                            .dynamic_shared_bytes = kernel.dynamic_shared_bytes,
+                            .stream = stream_.get(),
+                            .attributes = &overlap,
+                            .attribute_count = 1};
+  check(hopper_api().launch(&config, kernel.function, parameters, nullptr), "launch a kernel");
+}
+
 void Stream::launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
                     std::span<const Scalar> scalars) {
   const auto& kernel = static_cast<const Kernel&>(program);
   const Current current(context_);
-  check(api().launch(kernel.function, groups.x, groups.y, groups.z, kernel.threads.x,
-                     kernel.threads.y, kernel.threads.z, kernel.dynamic_shared_bytes, stream_.get(),
-                     kernel.parameters.point_to(buffers, scalars, address, room_), nullptr),
-        "launch a kernel");
+  start(kernel, groups, kernel.parameters.point_to(buffers, scalars, address, room_));
+}
+
+void Stream::launch_cuda(const Program& program, Dim3 groups, const CudaArguments& arguments,
+                         std::span<const Slice> buffers, std::span<const Scalar> scalars) {
+  const Current current(context_);
+  std::array<Pointer, most_buffers> pointers{};
+  std::array<EncodedTensorMap, most_buffers> maps{};
+  std::array<const void*, 1 + most_buffers + most_scalar_bytes / 4> parameters{};
+  auto* parameter = parameters.begin();
+  *parameter++ = arguments.block.data();
+  for (std::size_t i = 0; i < buffers.size(); ++i) {
+    const auto& [offset, map] = arguments.addresses[i];
+    pointers[i] = address(buffers[i]) + offset;
+    if (map) maps[i] = encode(*map, pointers[i]);
+    *parameter++ = map ? static_cast<const void*>(&maps[i]) : &pointers[i];
+  }
+  for (const Scalar& scalar : scalars) *parameter++ = &scalar.bits;
+  start(static_cast<const Kernel&>(program), groups, parameters.data());
 }
 
 void Stream::call(const Routine& routine, std::span<const Slice> buffers,

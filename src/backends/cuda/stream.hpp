@@ -15,14 +15,19 @@ class Stream final : public Queue {
   void copy(Slice to, Slice from) override;
   void launch(const Program& program, Dim3 groups, std::span<const Slice> buffers,
               std::span<const Scalar> scalars) override;
+  void launch_cuda(const Program& program, Dim3 groups, const CudaArguments& arguments,
+                   std::span<const Slice> buffers, std::span<const Scalar> scalars) override;
   void call(const Routine& routine, std::span<const Slice> buffers,
             std::span<const Scalar> scalars) override;
   void flush() override {}
   void wait() override;
   Timestamps time(const std::function<void()>& enqueue) override;
   bool has_device_clock() const override { return true; }
+  void* native() const override { return stream_.get(); }
 
  private:
+  void start(const Kernel& kernel, Dim3 groups, const void** parameters);
+
   const PrimaryContext& context_;
   Owned<Handle> stream_;
   Owned<Handle> begin_;

@@ -210,7 +210,7 @@ std::unique_ptr<Kernel> load_kernel(const Gpu& gpu, const Source& source,
   check_threads(gpu, *kernel, source.name);
   for (cl_uint i = 0; i < source.parameters.size(); ++i) {
     if (source.parameters[i].is_buffer) {
-      kernel->buffers.push_back({i, ir::size_of(source.parameters[i].type)});
+      kernel->buffers.push_back({i, source.parameters[i].bytes()});
     } else {
       kernel->scalars.push_back(i);
     }

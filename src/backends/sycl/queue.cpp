@@ -145,7 +145,7 @@ void SyclQueue::launch(const Program& program, Dim3 groups, std::span<const Slic
         words.push_back((value++)->bits);
       } else if (kernel.table.takes_buffers) {
         words.push_back(std::bit_cast<u64>(Memory::of(*slice).buffer));
-        words.push_back((slice++)->offset / ir::size_of(parameter.type));
+        words.push_back((slice++)->offset / parameter.bytes());
       } else {
         words.push_back(std::bit_cast<u64>(Memory::address(*slice++)));
       }

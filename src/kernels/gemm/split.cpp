@@ -7,8 +7,6 @@
 namespace isotach::kernels {
 namespace {
 
-enum class Axis : std::uint8_t { batch, m, n, k };
-
 /// The axis along which an operand reaches furthest, if it is too large for one binding.
 std::optional<Axis> overlong_axis(const Strided& operand, Axis rows, Axis columns, DType type,
                                   const Limits& limits) {
@@ -37,13 +35,7 @@ std::optional<Axis> axis_to_cut(const RowMajorGemm& problem, const Limits& limit
   return overlong_axis(problem.b, Axis::k, Axis::n, problem.type, limits);
 }
 
-u64 extent(const RowMajorGemm& problem, Axis axis) {
-  return std::array{problem.batch(), problem.m(), problem.n(),
-                    problem.k()}[static_cast<std::size_t>(axis)];
-}
-
-GemmPiece part_of(GemmPiece piece, Axis axis, u64 first, u64 count) {
-  RowMajorGemm& problem = piece.problem;
+GemmProblem part_of(GemmProblem problem, Axis axis, u64 first, u64 count) {
   switch (axis) {
     case Axis::batch:
       for (Strided* operand : {&problem.a, &problem.b, &problem.c})
@@ -60,13 +52,23 @@ GemmPiece part_of(GemmPiece piece, Axis axis, u64 first, u64 count) {
     case Axis::k:
       problem.a = some_columns(problem.a, first, count);
       problem.b = some_rows(problem.b, first, count);
-      if (first != 0) piece.continues = problem.reads_c = true;
       break;
   }
-  return piece;
+  return problem;
 }
 
 }  // namespace
+
+u64 extent(const GemmProblem& problem, Axis axis) {
+  return std::array{problem.batch(), problem.m(), problem.n(),
+                    problem.k()}[static_cast<std::size_t>(axis)];
+}
+
+std::array<GemmProblem, 2> halves(const GemmProblem& problem, Axis axis) {
+  const u64 whole = extent(problem, axis);
+  const u64 cut = std::bit_floor(whole - 1);
+  return {part_of(problem, axis, 0, cut), part_of(problem, axis, cut, whole - cut)};
+}
 
 std::vector<GemmPiece> split_to_fit(const RowMajorGemm& problem, const Limits& limits, int tile_m,
                                     int tile_n) {
@@ -80,11 +82,13 @@ std::vector<GemmPiece> split_to_fit(const RowMajorGemm& problem, const Limits& l
       pieces.push_back(piece);
       continue;
     }
-    // Cutting at a power of two keeps tiles whole and vectors aligned.
-    const u64 whole = extent(piece.problem, *axis);
-    const u64 cut = std::bit_floor(whole - 1);
-    pending.push_back(part_of(piece, *axis, cut, whole - cut));
-    pending.push_back(part_of(piece, *axis, 0, cut));
+    GemmPiece first = piece;
+    GemmPiece second = piece;
+    const std::array cut = halves(piece.problem, *axis);
+    static_cast<GemmProblem&>(first.problem) = cut[0];
+    static_cast<GemmProblem&>(second.problem) = cut[1];
+    if (axis == Axis::k) second.continues = second.problem.reads_c = true;
+    pending.insert(pending.end(), {second, first});
   }
   return pieces;
 }

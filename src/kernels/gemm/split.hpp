@@ -1,10 +1,19 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "kernels/gemm/problem.hpp"
 
 namespace isotach::kernels {
+
+enum class Axis : std::uint8_t { batch, m, n, k };
+
+u64 extent(const GemmProblem& problem, Axis axis);
+
+/// The problem cut in two along an axis of 2 or more, at a power of two, which keeps tiles whole
+/// and vectors aligned. Cut along k, the second still has to be told to add to the first.
+std::array<GemmProblem, 2> halves(const GemmProblem& problem, Axis axis);
 
 /// A part of a GEMM that one launch can do.
 struct GemmPiece {

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "kernels/gemm/problem.hpp"
-#include "kernels/sycl_variants.hpp"
 
 namespace isotach::kernels {
 
@@ -16,14 +15,10 @@ std::vector<const GemmVariant*> ladder_rungs();
 /// For the CPU: packed panels and a SIMD micro-kernel, on all threads.
 const GemmVariant& packed_gemm();
 
-/// Those that `target` can run, the default first.
-inline std::vector<const GemmVariant*> variants_for(const Target& target,
-                                                    const GemmProblem& /*problem*/) {
-  if (!target.dialect) return {&packed_gemm()};
-  std::vector<const GemmVariant*> variants =
-      target.dialect == Dialect::sycl ? sycl_gemms() : std::vector{&tiled_gemm()};
-  for (const GemmVariant* rung : ladder_rungs()) variants.push_back(rung);
-  return variants;
-}
+/// Those that an ordinary call may run. It takes the first that suits.
+std::vector<const GemmVariant*> ordinary_variants(const Target& target, const GemmProblem& problem);
+
+/// Those, and then the ones that run only when they are named.
+std::vector<const GemmVariant*> variants_for(const Target& target, const GemmProblem& problem);
 
 }  // namespace isotach::kernels

@@ -51,4 +51,9 @@ struct StreamProblem {
 
 using StreamVariant = Variant<StreamProblem>;
 
+inline std::optional<std::string> check_arithmetic(const Target& target,
+                                                   const StreamProblem& problem) {
+  return check_real_type(target, problem.type);
+}
+
 }  // namespace isotach

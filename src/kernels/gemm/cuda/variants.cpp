@@ -1,0 +1,16 @@
+#include "kernels/gemm/cuda/variants.hpp"
+
+#include "kernels/gemm/cuda/variant.hpp"
+
+namespace isotach::kernels::cuda {
+
+std::vector<const GemmVariant*> variants_for(const Target& target, const GemmProblem& problem) {
+  const std::vector<const CudaGemm*> all{};
+  std::vector<const GemmVariant*> variants;
+  for (const CudaGemm* variant : all) {
+    if (variant->applies(target, problem)) variants.push_back(variant);
+  }
+  return variants;
+}
+
+}  // namespace isotach::kernels::cuda
