@@ -6,6 +6,8 @@
 #include <fmt/format.h>
 
 #include "base/memo.hpp"
+#include "ir/ir.hpp"
+#include "emit/usage.hpp"
 #include "runtime/view.hpp"
 
 namespace isotach {
@@ -100,7 +102,16 @@ Kernel::Kernel(std::shared_ptr<const ir::Kernel> traced)
     : state_(std::make_shared<State>(std::move(traced))) {}
 
 std::string Kernel::source(Dialect dialect) const {
-  return state_->source(dialect, portable_features(dialect))->text;
+  Features features = portable_features(dialect);
+  if (dialect == Dialect::glsl) features.matrices = emit::usage_of(*state_->traced).features.matrices;
+  return state_->source(dialect, features)->text;
+}
+
+std::optional<lang::FragmentShape> Kernel::fragment_shape(const Device& device, DType type) {
+  const MatrixUnits& units = device.context_->target().features.matrices;
+  if (!(type == DType::f16 ? units.exist() : type == DType::bf16 && units.has_bf16))
+    return std::nullopt;
+  return lang::FragmentShape{units.m, units.n, units.k, units.subgroup_size};
 }
 
 void Kernel::launch_with(const Device& device, Dim3 groups,
