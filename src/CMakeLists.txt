@@ -63,7 +63,7 @@ set_source_files_properties(backends/dawn/node.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_PINNED_DAWN="${PROJECT_SOURCE_DIR}/.deps/dawn")
 set_source_files_properties(backends/hip/platform.cpp PROPERTIES COMPILE_DEFINITIONS
   "ISOTACH_PINNED_HIP=\"${PROJECT_SOURCE_DIR}/.deps/hip\";ISOTACH_BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
-set_source_files_properties(backends/opencl/platforms.cpp measure/baselines.cpp PROPERTIES
+set_source_files_properties(backends/opencl/platforms.cpp measure/baselines/clblast.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_PINNED_OPENCL="${PROJECT_SOURCE_DIR}/.deps/opencl")
 set_source_files_properties(explain/cuda/tools.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_PINNED_PROGRAMS="${PROJECT_SOURCE_DIR}/.deps/env/bin")
