@@ -9,6 +9,8 @@ include(GoogleTest)
 
 # Tests spend their time in the library and the drivers, and compile twice as fast like this.
 add_compile_options(-O0)
+# This one multiplies large matrices on the host.
+set_source_files_properties(conformance/gemm_case.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 foreach(suite unit conformance experiments)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
@@ -19,6 +21,12 @@ foreach(suite unit conformance experiments)
   gtest_discover_tests(${suite}-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*/opencl"
     PROPERTIES LABELS ${suite} TIMEOUT 600)
 endforeach()
+target_include_directories(unit-tests SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+
+# scripts/neon-check builds this itself. It is here for clang-tidy to find its flags.
+add_library(neon-check OBJECT EXCLUDE_FROM_ALL neon/main.cpp)
+target_include_directories(neon-check PRIVATE .)
+target_link_libraries(neon-check PRIVATE isotach_internals)
 
 # The conformance suite once more under Khronos's layer, which reports any misuse of Vulkan and any
 # missing barrier. The layer's own allocations would spoil the tests that count ours.
@@ -58,7 +66,7 @@ set_target_properties(mock-amdhip64 PROPERTIES
 
 # SYCL's tests share one process, so that one compile serves them all.
 add_test(NAME sycl.conformance COMMAND conformance-tests
-  --gtest_filter=Sycl.*:LanguageStatements.*/sycl:LanguageSpelling.*/sycl:LanguageArithmetic.*/sycl)
+  --gtest_filter=Sycl.*:LanguageStatements.*/sycl:LanguageSpelling.*/sycl:LanguageArithmetic.*/sycl:LanguageHalves.*/sycl:HalfArray.*/sycl)
 set_tests_properties(sycl.conformance PROPERTIES
   ENVIRONMENT ISOTACH_TEST_SYCL=1
   SKIP_REGULAR_EXPRESSION "not installed: "
