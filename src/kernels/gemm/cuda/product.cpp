@@ -5,11 +5,11 @@ namespace {
 
 constexpr u64 widest_alignment = 16;
 
-/// A vector with no gaps can be seen as one long line or as many of one element. This picks the
+/// With both strides 1, a vector is one long line or many of one element. This settles on the
 /// first.
 Strided with_long_lines(Strided layout) {
-  if (layout.columns == 1 && layout.rows > 1 && layout.row_stride == 1)
-    layout.column_stride = layout.rows;
+  if (layout.row_stride != 1 || layout.column_stride != 1) return layout;
+  (layout.rows == 1 ? layout.row_stride : layout.column_stride) = layout.rows + layout.columns;
   return layout;
 }
 

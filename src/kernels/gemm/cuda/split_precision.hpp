@@ -4,8 +4,11 @@
 
 #include "kernels/gemm/cuda/planner.hpp"
 
-// f32's accuracy from products of f16. device/split_parts.cuh gives the method and its error.
+// f32's accuracy from products of f16. device/split.cuh gives the method and its error.
 namespace isotach::kernels::cuda {
+
+/// Whether it is faster than the exact product: its extra passes over memory must be paid for.
+bool split_precision_pays(const GemmProblem& problem);
 
 /// Room for the parts of an f32 product's operands, and for their unscaled sums.
 Product product_of_parts(Planner& planner, const Product& product);

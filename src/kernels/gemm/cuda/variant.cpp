@@ -84,6 +84,9 @@ std::optional<std::vector<GemmProblem>> CudaGemm::pieces(const Target& target,
 }
 
 bool CudaGemm::suits(const Target& target, const GemmProblem& problem) const {
+  if (uses_tensor_cores() && problem.precision == Precision::split &&
+      !split_precision_pays(problem))
+    return false;
   return has_work(problem) && is_best_for(target, outline(target, problem)) &&
          !check(target, problem, default_config(target, problem));
 }

@@ -1,11 +1,12 @@
 #include "kernels/gemm/cuda/variants.hpp"
 
 #include "kernels/gemm/cuda/variant.hpp"
+#include "kernels/gemm/cuda/wgmma.hpp"
 
 namespace isotach::kernels::cuda {
 
 std::vector<const GemmVariant*> variants_for(const Target& target, const GemmProblem& problem) {
-  const std::vector<const CudaGemm*> all{};
+  const std::vector<const CudaGemm*> all{&wgmma_gemm()};
   std::vector<const GemmVariant*> variants;
   for (const CudaGemm* variant : all) {
     if (variant->applies(target, problem)) variants.push_back(variant);

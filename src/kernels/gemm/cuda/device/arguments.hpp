@@ -34,4 +34,15 @@ struct CopyArguments {
   Strides to;
 };
 
+/// For the split precision's last kernel.
+struct FinishArguments {
+  int m;
+  int n;
+  int k;
+  Strides sums;
+  Strides c;
+  i64 a_ranges_stride;  ///< From one matrix's to the next.
+  i64 b_ranges_stride;
+};
+
 }  // namespace isotach::kernels::cuda

@@ -1,0 +1,159 @@
+#include "kernels/gemm/cuda/wgmma.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "kernels/gemm/cuda/wgmma_tiling.hpp"
+
+namespace isotach::kernels::cuda {
+namespace {
+
+constexpr u32 swizzle_bytes = 128;
+
+/// `multiply_add`, for 64 x `columns` sums. Each is an operand, which C++ has no way to loop over.
+std::string instruction(const Product& product, int columns) {
+  const int sums = columns / 2;
+  std::string registers;
+  std::string operands;
+  for (int i = 0; i < sums; ++i) {
+    registers += fmt::format("{}%{}", i == 0 ? "" : ", ", i);
+    operands += fmt::format("{}\"+f\"(sums[{}])", i == 0 ? "" : ", ", i);
+  }
+  const bool in_registers = product.is_tf32 && !product.a_along_k();
+  const int a = sums + 2;
+  return fmt::format(
+      R"(
+template <class A>
+__device__ inline void multiply_add(f32 (&sums)[{sums}], const A& a, u64 b, bool accumulates) {{
+  asm volatile("{{ .reg .pred accumulates; setp.ne.b32 accumulates, %{sums}, 0;\n"
+               "wgmma.mma_async.sync.aligned.m64n{n}k{k}.f32.{type}.{type} "
+               "{{{registers}}}, {a}, %{b}, accumulates, 1, 1{transposes}; }}"
+               : {operands}
+               : "r"(int{{accumulates}}), "l"(b), {a_operands});
+}}
+)",
+      fmt::arg("sums", sums), fmt::arg("n", columns), fmt::arg("k", wgmma_tile_k(product) / 4),
+      fmt::arg("type", product.is_tf32 ? "tf32" : name_of(product.a.type)),
+      fmt::arg("registers", registers), fmt::arg("operands", operands), fmt::arg("b", sums + 1),
+      fmt::arg("a", in_registers ? fmt::format("{{%{}, %{}, %{}, %{}}}", a, a + 1, a + 2, a + 3)
+                                 : fmt::format("%{}", a)),
+      fmt::arg("a_operands",
+               in_registers ? R"("r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]))" : R"("l"(a))"),
+      fmt::arg("transposes", product.is_tf32 ? ""
+                                             : fmt::format(", {:d}, {:d}", !product.a_along_k(),
+                                                           !product.b_along_k())));
+}
+
+/// The most elements that every store to C can take. Rows in scratch memory are padded.
+int widest_store(const Matrices& c) {
+  const u64 size = size_of(c.type);
+  u64 bytes = 16;
+  while (!c.is_aligned(bytes) ||
+         (c.operand != Binding::scratch && c.line_length() * size % bytes != 0))
+    bytes /= 2;
+  return narrow<int>(bytes / size);
+}
+
+/// The boxes that OperandTile::fetch copies.
+Argument boxes_of(const Product& product, const Matrices& operand, bool along_k, int lines,
+                  int sharers) {
+  const int depth = wgmma_tile_k(product);
+  Argument argument = tensor_map(operand, narrow<u32>((along_k ? lines : depth) / sharers),
+                                 narrow<u32>(depth), swizzle_bytes);
+  if (argument.map) argument.map->rounds_to_tf32 = product.is_tf32;
+  return argument;
+}
+
+void launch(Planner& planner, const Product& product, const WgmmaTiling& tiling) {
+  const int stages = stages_of(planner.target(), product, tiling);
+  Kernel kernel{.name = "wgmma",
+                .threads = narrow<u32>(128 * (1 + tiling.consumers())),
+                .dynamic_shared_bytes = shared_bytes_of(product, tiling, stages),
+                .is_hopper_only = true};
+  kernel.define(product)
+      .define("tile_m", tiling.tile_m)
+      .define("tile_n", tiling.tile_n)
+      .define("tile_k", wgmma_tile_k(product))
+      .define("stages", stages)
+      .define("consumers", tiling.consumers())
+      .define("strips", tiling.strips())
+      .define("cluster_m", tiling.cluster_m)
+      .define("cluster_n", tiling.cluster_n)
+      .define("band", tiling.band ? tiling.band : 2048 / (tiling.tile_m * tiling.cluster_m))
+      .define("c_is_transposed", tiling.swapped != 0)
+      .define("c_lanes", widest_store(product.c));
+  kernel.constants += instruction(product, tiling.tile_n);
+
+  const auto a_boxes = [&](const Matrices& a) {
+    return boxes_of(product, a, product.a_along_k(), tiling.tile_m, tiling.cluster_n);
+  };
+  const auto b_boxes = [&](const Matrices& b) {
+    return boxes_of(product, b, product.b_along_k(), tiling.tile_n, tiling.cluster_m);
+  };
+  const auto [a_low, b_low] = product.low.value_or(Product::LowParts{product.a, product.b});
+  const auto size = narrow<u64>(tiling.cluster_size());
+  const u64 clusters =
+      std::clamp<u64>(planner.target().compute_units / size, 1, cluster_tiles(product, tiling));
+  planner.launch(
+      kernel, clusters * size, product.arguments(),
+      {a_boxes(product.a), b_boxes(product.b), a_boxes(a_low), b_boxes(b_low), {product.c}},
+      {product.alpha, product.beta});
+}
+
+class WgmmaGemm final : public CudaGemm {
+ public:
+  std::string_view name() const override { return "wgmma"; }
+  Space space() const override { return wgmma_space(); }
+
+  bool applies(const Target& target, const GemmProblem& problem) const override {
+    return target.architecture == 90 && target.cuda_major >= 12 &&
+           (is_half(problem.type) || problem.precision != Precision::exact);
+  }
+
+ private:
+  bool uses_tensor_cores() const override { return true; }
+
+  bool is_best_for(const Target& /*target*/, const Product& /*product*/) const override {
+    return true;
+  }
+
+  Config config_for(const Target& target, const Product& product) const override {
+    return to_config(best_estimated_tiling(target, product));
+  }
+
+  std::optional<std::string> check_config(const Target& target, const Product& product,
+                                          const Config& config) const override {
+    return check_tiling(target, product, to_wgmma_tiling(config));
+  }
+
+  bool is_promising(const Target& target, const Product& product,
+                    const Config& config) const override {
+    return estimated_seconds(target, product, to_wgmma_tiling(config)) <
+           1.2 * estimated_seconds(target, product, best_estimated_tiling(target, product));
+  }
+
+  void plan(Planner& planner, const Product& product, const Config& config) const override {
+    const WgmmaTiling tiling = to_wgmma_tiling(config);
+    // Of tf32 operands, the one that wgmma takes as B must be contiguous along k.
+    const auto readable = [&](const Matrices& operand, bool along_k, bool is_b) {
+      return product.is_tf32 && is_b && !along_k ? planner.transposed(operand)
+                                                 : planner.aligned(operand);
+    };
+    Product ready = product;
+    ready.a = readable(product.a, product.a_along_k(), tiling.swapped != 0);
+    ready.b = readable(product.b, product.b_along_k(), tiling.swapped == 0);
+    planner.sliced(
+        ready, narrow<u64>(tiling.slices), narrow<u64>(wgmma_tile_k(product)),
+        [&](const Product& sliced) { launch(planner, as_seen_by(tiling, sliced), tiling); });
+  }
+};
+
+}  // namespace
+
+const CudaGemm& wgmma_gemm() {
+  static const WgmmaGemm variant;
+  return variant;
+}
+
+}  // namespace isotach::kernels::cuda
