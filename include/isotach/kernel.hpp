@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -36,7 +37,12 @@ class Kernel {
   ~Kernel() = default;
 
   /// A file that stands alone. WGSL keeps to the standard, so it refuses f64 and subgroups.
+  /// Only GLSL takes fragments.
   std::string source(Dialect dialect) const;
+
+  /// The shape of the fragments of `type`, f16 or bf16, that `device` multiplies, if it has any.
+  static std::optional<lang::FragmentShape> fragment_shape(const Device& device,
+                                                           DType type = DType::f16);
 
   /// Queues `groups` groups and returns. The first launch on a device compiles the kernel.
   ///
@@ -55,7 +61,7 @@ class Kernel {
     detail::Scalar scalar{};
   };
 
-  template <Number T>
+  template <Storable T>
   static Argument argument(const Array<T>& array) {
     return {.array = &array.view()};
   }

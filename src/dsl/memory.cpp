@@ -33,8 +33,11 @@ void check_indices(const Recording& recording, const ir::Memory& array,
 ir::Node update(Op op, ValueId load, ValueId value) {
   Recording& recording = Recording::current();
   ir::Node node = recording.node(load);
+  if (node.op == Op::widen) node = recording.kernel().nodes[node.operands.front()];
   node.op = op;
-  node.operands.push_back(recording.resolve(dsl::with_lanes(value, node.type.lanes)));
+  value = dsl::with_lanes(value, node.type.lanes);
+  if (is_half(node.type.element)) value = record_narrowing(node.type.element, value);
+  node.operands.push_back(recording.resolve(value));
   return node;
 }
 
@@ -82,6 +85,16 @@ MemoryId record_variable(std::string_view name, ValueId first_value) {
   return variable;
 }
 
+ValueId record_narrowing(DType to, ValueId value) {
+  Recording& recording = Recording::current();
+  const ir::Node& wide = recording.node(value);
+  // So a copy moves only bits, and nothing waits for a load until its value is computed with.
+  if (wide.op == Op::widen && recording.kernel().nodes[wide.operands.front()].type.element == to)
+    return {value.trace, wide.operands.front()};
+  return recording.add(
+      {.op = Op::narrow, .type = {to, wide.type.lanes}, .operands = {value.index}});
+}
+
 ValueId record_load(MemoryId memory, std::initializer_list<ValueId> indices) {
   Recording& recording = Recording::current();
   const ir::Memory& source = recording.kernel().memories[recording.resolve(memory)];
@@ -92,7 +105,10 @@ ValueId record_load(MemoryId memory, std::initializer_list<ValueId> indices) {
   if (source.space == ir::Space::shared) check_indices(recording, source, indices);
   ir::Node node{.op = Op::load, .type = source.type, .immediate = memory.index};
   for (const ValueId index : indices) node.operands.push_back(recording.resolve(index));
-  return recording.add(std::move(node));
+  const ValueId load = recording.add(std::move(node));
+  if (!is_half(source.type.element)) return load;
+  return recording.add(
+      {.op = Op::widen, .type = {DType::f32, source.type.lanes}, .operands = {load.index}});
 }
 
 void record_store(ValueId load, ValueId value) {

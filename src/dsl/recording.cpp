@@ -42,12 +42,29 @@ void check_buffers(const ir::Kernel& kernel) {
   }
   // Naming an element records a load even when it is only assigned, so look for loads in use.
   for (const ir::Node& node : kernel.nodes) {
-    for (const ir::Id operand : node.operands) {
+    if (node.op == Op::widen) continue;
+    for (ir::Id operand : node.operands) {
+      if (kernel.nodes[operand].op == Op::widen) operand = kernel.nodes[operand].operands.front();
       const ir::Node& used = kernel.nodes[operand];
       if (used.op != Op::load || kernel.memory_of(used).access != ir::Access::write) continue;
       reject(kernel, fmt::format("the Out buffer {} is read", kernel.memory_of(used).name),
              "declare it InOut");
     }
+  }
+}
+
+void check_fragments(const ir::Kernel& kernel) {
+  const auto subgroup = narrow<u32>(kernel.fragments.subgroup_size);
+  if (subgroup != 0 && kernel.threads.x % subgroup != 0) {
+    reject(kernel,
+           fmt::format("its groups are {} threads wide, and its fragments need subgroups of {}",
+                       kernel.threads.x, subgroup),
+           "make the first of its group's sizes a multiple of that");
+  }
+  for (const ir::Node& node : kernel.nodes) {
+    if (!ir::is_fragment_move(node.op) || !kernel.memory_of(node).is_atomic) continue;
+    reject(kernel, fmt::format("{} holds both atomics and fragments", kernel.memory_of(node).name),
+           "give each an array of its own");
   }
 }
 
@@ -183,6 +200,7 @@ ir::Kernel Recording::finish() {
   }
   if (kernel_.threads.x == 0) reject("it has no group size", "call group_size");
   check_buffers(kernel_);
+  check_fragments(kernel_);
   ir::check_uniformity(kernel_);
   ir::schedule(kernel_);
   return std::move(kernel_);

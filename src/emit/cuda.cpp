@@ -60,6 +60,7 @@ std::string CudaPrinter::launch_bounds() const {
 }
 
 std::string CudaPrinter::type_name(ir::Type type) const {
+  if (is_half(type.element)) return half_type_name(type);
   const char* scalar = type.element == DType::f32   ? "float"
                        : type.element == DType::f64 ? "double"
                        : type.element == DType::i32 ? "int"
@@ -104,6 +105,8 @@ Printer::Expression CudaPrinter::compute(const ir::Node& node) {
       return {shuffle_xor(operand(node, 0), operand(node, 1))};
     case Op::let:
     case Op::load:
+    case Op::widen:
+    case Op::narrow:
     case Op::select: return Printer::compute(node);
     default:
       if (node.type.lanes > 1) define_for_vectors(node);

@@ -138,7 +138,11 @@ Printer::Expression Printer::compute(const ir::Node& node) {
     case Op::parameter: return {node.name};
     case Op::builtin: return {builtin(static_cast<ir::Builtin>(node.immediate))};
     case Op::let: return value(node.operands.front());
-    case Op::load: return {element(node)};
+    case Op::load:
+      return shares_words(kernel_.memory_of(node)) ? access_half_word(node)
+                                                   : Expression{element(node)};
+    case Op::widen:
+    case Op::narrow: return convert_half(node);
     case Op::add:
     case Op::subtract: return infix(node, Precedence::sum);
     case Op::multiply:

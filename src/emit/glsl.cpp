@@ -27,6 +27,7 @@ class GlslPrinter final : public Printer {
       text += "#extension GL_KHR_shader_subgroup_arithmetic : require\n";
       text += "#extension GL_KHR_shader_subgroup_shuffle : require\n";
     }
+    text += fragment_extensions();
     const Dim3 threads = kernel().threads;
     text += fmt::format("\nlayout(local_size_x = {}, local_size_y = {}, local_size_z = {}) in;\n\n",
                         threads.x, threads.y, threads.z);
@@ -38,9 +39,12 @@ class GlslPrinter final : public Printer {
         scalars += fmt::format("  {} {};\n", type_name(parameter.type), parameter.name);
         continue;
       }
-      const char* access = parameter.access == Access::read    ? "readonly "
-                           : parameter.access == Access::write ? "writeonly "
-                                                               : "";
+      // The atomics that store half a word also read it.
+      const bool only_writes =
+          parameter.access == Access::write && !shares_words({.type = parameter.type});
+      const char* access = parameter.access == Access::read ? "readonly "
+                           : only_writes                    ? "writeonly "
+                                                            : "";
       text += fmt::format("layout(std430, binding = {}) restrict {}buffer {} {{ {} {}[]; }};\n",
                           binding++, access, claim_name(parameter.name + "_block"),
                           type_name(parameter.type), parameter.name);
@@ -54,6 +58,7 @@ class GlslPrinter final : public Printer {
   }
 
   std::string type_name(ir::Type type) const override {
+    if (is_half(type.element)) return half_type_name(type);
     const auto pick = [&](const char* scalar, const char* vector) {
       return type.lanes == 1 ? scalar : fmt::format("{}{}", vector, type.lanes);
     };
@@ -73,6 +78,7 @@ class GlslPrinter final : public Printer {
   std::string builtin(ir::Builtin which) override {
     if (which == ir::Builtin::subgroup_size) return "gl_SubgroupSize";
     if (which == ir::Builtin::subgroup_lane) return "gl_SubgroupInvocationID";
+    if (which == ir::Builtin::subgroup_index) return "gl_SubgroupID";
     constexpr std::array vectors{"gl_LocalInvocationID", "gl_WorkGroupID", "gl_NumWorkGroups"};
     const auto index = static_cast<std::size_t>(which);
     return fmt::format("{}.{}", vectors.at(index / 3), "xyz"[index % 3]);

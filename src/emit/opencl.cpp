@@ -46,11 +46,12 @@ class OpenclPrinter final : public Printer {
     const Dim3 threads = kernel().threads;
     return fmt::format(
         "{}__kernel __attribute__((reqd_work_group_size({}, {}, {}))) void {}({}{}) {{\n{}{}",
-        extensions(), threads.x, threads.y, threads.z, entry_,
+        extensions() + helpers(), threads.x, threads.y, threads.z, entry_,
         declared.empty() ? "void" : declared.substr(1), starts, shared_arrays(), advances);
   }
 
   std::string type_name(ir::Type type) const override {
+    if (is_half(type.element)) return half_type_name(type);
     const char* scalar = type.element == DType::f32   ? "float"
                          : type.element == DType::f64 ? "double"
                          : type.element == DType::i32 ? "int"

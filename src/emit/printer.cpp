@@ -64,7 +64,8 @@ Source Printer::print() {
           .text = fmt::format("{}\n{}{}}}\n", opening_comment(), preamble(), body_),
           .parameters = parameters_,
           .threads = kernel_.threads,
-          .shared_bytes = ir::shared_bytes(kernel_)};
+          .shared_bytes = ir::shared_bytes(kernel_),
+          .subgroup_size = narrow<std::uint32_t>(kernel_.fragments.subgroup_size)};
 }
 
 std::string Printer::opening_comment() const {
@@ -106,6 +107,7 @@ std::string Printer::c_array(const ir::Memory& memory) const {
 }
 
 std::string Printer::store(const ir::Node& node) {
+  if (shares_words(kernel_.memory_of(node))) return access_half_word(node).text;
   return fmt::format("{} = {}", element(node), operand(node, node.operands.size() - 1));
 }
 
@@ -131,6 +133,7 @@ void Printer::print_block(const ir::Block& block, int depth) {
 
 void Printer::print_statement(ir::Id id, int depth) {
   const ir::Node& node = kernel_.nodes[id];
+  if (ir::is_fragment_operation(node.op)) return print_line(depth, fragment_statement(node) + ';');
   switch (node.op) {
     case Op::comment: return print_line(depth, "// " + node.name);
     case Op::barrier:

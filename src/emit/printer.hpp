@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -72,6 +73,14 @@ class Printer : Pinned {
   /// `float tile[2][8]`
   std::string c_array(const ir::Memory& memory) const;
 
+  /// The unsigned integers that hold a scalar or a vector of 16-bit numbers.
+  std::string half_type_name(ir::Type type) const;
+  /// Whether this is a buffer of single 16-bit numbers in a shader, which has only whole words.
+  bool shares_words(const ir::Memory& memory) const;
+
+  /// What a shader that uses fragments must enable. Empty for the others.
+  std::string fragment_extensions() const;
+
   /// Adds a function that the preamble must define, unless it is there already.
   void need_helper(std::string definition);
   std::string helpers() const;
@@ -92,6 +101,16 @@ class Printer : Pinned {
   void print_line(int depth, std::string_view text);
   Expression literal(Scalar scalar);
   Expression infix(const ir::Node& node, Precedence precedence);
+  /// Claims `wanted` the first time, and gives the same name after that.
+  const std::string& helper_name(const std::string& wanted);
+  /// Defines the function that widens or narrows `half`, and returns its name.
+  std::string half_converter(ir::Op op, ir::Type half);
+  Expression convert_half(const ir::Node& node);
+  /// A load or a store, in a buffer that `shares_words`.
+  Expression access_half_word(const ir::Node& node);
+  /// Only GLSL and WGSL have these.
+  std::string fragment_statement(const ir::Node& node);
+  std::string fragment_move(const ir::Node& node);
 
   ir::Kernel kernel_;
   const Usage& usage_;
@@ -99,6 +118,7 @@ class Printer : Pinned {
   Names names_;
   std::vector<Parameter> parameters_;
   std::vector<std::string> helpers_;
+  std::map<std::string, std::string> helper_names_;
   std::string body_;
 };
 

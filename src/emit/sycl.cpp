@@ -102,6 +102,7 @@ class SyclPrinter final : public Printer {
   }
 
   std::string type_name(ir::Type type) const override {
+    if (is_half(type.element)) return half_type_name(type);
     if (type == ir::Type{DType::u32}) return style_.has_wide_indices ? "size_t" : "unsigned";
     const char* scalar = type.element == DType::f32   ? "float"
                          : type.element == DType::f64 ? "double"

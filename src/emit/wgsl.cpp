@@ -25,12 +25,13 @@ struct Input {
   bool holds(Builtin which) const { return which >= first && which <= last; }
 };
 
-constexpr std::array<Input, 5> inputs{{
+constexpr std::array<Input, 6> inputs{{
     {Builtin::thread_x, Builtin::thread_z, "local_invocation_id", "thread_id"},
     {Builtin::group_x, Builtin::group_z, "workgroup_id", "group_id"},
     {Builtin::group_count_x, Builtin::group_count_z, "num_workgroups", "group_count"},
     {Builtin::subgroup_lane, Builtin::subgroup_lane, "subgroup_invocation_id", "subgroup_lane"},
     {Builtin::subgroup_size, Builtin::subgroup_size, "subgroup_size", "subgroup_size"},
+    {Builtin::subgroup_index, Builtin::subgroup_index, "subgroup_id", "subgroup_index"},
 }};
 
 class WgslPrinter final : public Printer {
@@ -45,10 +46,10 @@ class WgslPrinter final : public Printer {
   }
 
   std::string preamble() override {
-    std::string globals;
+    std::string globals = fragment_extensions();
     // The standard asks for this, and wgpu 27 rejects it.
     if (usage().features.subgroups && compiler_ == WgslCompiler::tint)
-      globals = "enable subgroups;\n\n";
+      globals += "enable subgroups;\n\n";
     // A pipeline with an automatic layout leaves out a binding that the code never mentions.
     std::string mentions;
     int binding = 0;
@@ -77,12 +78,15 @@ class WgslPrinter final : public Printer {
     }
 
     const Dim3 threads = kernel().threads;
-    return fmt::format("{}\n{}@compute @workgroup_size({}, {}, {})\nfn main({}) {{\n{}", globals,
+    const int lanes = kernel().fragments.subgroup_size;
+    return fmt::format("{}\n{}@compute @workgroup_size({}, {}, {}){}\nfn main({}) {{\n{}", globals,
                        helpers(), threads.x, threads.y, threads.z,
+                       lanes == 0 ? "" : fmt::format(" @subgroup_size({})", lanes),
                        fmt::join(entry_parameters(), ",\n        "), mentions);
   }
 
   std::string type_name(ir::Type type) const override {
+    if (is_half(type.element)) return half_type_name(type);
     const std::string_view scalar = isotach::name_of(type.element);
     return type.lanes == 1 ? std::string(scalar) : fmt::format("vec{}<{}>", type.lanes, scalar);
   }
@@ -159,7 +163,8 @@ class WgslPrinter final : public Printer {
   // Nested, never flattened: WebGPU clamps each index on its own, and constant ones cost nothing.
   std::string array_type(const ir::Memory& memory) const {
     std::string type = type_name(memory.type);
-    if (memory.is_atomic) type = fmt::format("atomic<{}>", type);
+    if (memory.is_atomic || (shares_words(memory) && memory.access != Access::read))
+      type = fmt::format("atomic<{}>", type);
     if (memory.extents.empty()) return fmt::format("array<{}>", type);
     for (const std::uint32_t extent : std::views::reverse(memory.extents)) {
       type = fmt::format("array<{}, {}>", type, extent);

@@ -29,11 +29,16 @@ using Block = std::vector<Id>;
 ///   load      the indices            store, atomic_*   the indices, then the value
 ///   declare   the first value        select            condition, if true, if false
 ///   branch    the condition          loop              begin, end, step, its loop_index
+///   fragment_fill                    the fragment, the value
+///   fragment_multiply_add            the fragments C, A and B
+///   fragment_load, fragment_store    the fragment, the index, the stride, whether by columns
+///
+/// A value of a 16-bit type is only loaded, stored, widened to f32, or narrowed from it.
 struct Node {
   Op op = Op::constant;
   Type type{};
   std::vector<Id> operands{};
-  /// A constant's bits, a Builtin, a lane, an Unroll, or a place in `Kernel::memories`.
+  /// A constant's bits, a Builtin, a lane, an Unroll, a FragmentRole, or a place in `Kernel::memories`.
   std::uint64_t immediate = 0;
   /// What the value is called, or a comment's text. A value with no name is printed in place.
   std::string name{};
@@ -64,6 +69,7 @@ struct Kernel {
   std::vector<std::string> description;
   Dim3 threads;
   std::uint32_t resident_groups = 0;  ///< 0 leaves the register budget to the compiler.
+  lang::FragmentShape fragments;      ///< All 0 if it has none.
   std::vector<Parameter> parameters;
   std::vector<Memory> memories;
   std::vector<Node> nodes;
@@ -84,6 +90,9 @@ constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equ
 constexpr bool is_subgroup_operation(Op op) {
   return op == Op::subgroup_sum || op == Op::subgroup_shuffle_xor;
 }
+
+constexpr bool is_fragment_operation(Op op) { return op >= Op::fragment; }
+constexpr bool is_fragment_move(Op op) { return op >= Op::fragment_load; }
 
 /// "f32", "f32x4"
 std::string name_of(Type type);

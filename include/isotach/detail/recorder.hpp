@@ -40,6 +40,9 @@ MemoryId record_buffer(std::string_view name, Type type, Access access);
 void record_buffer_lanes(MemoryId buffer, int lanes);
 MemoryId record_shared(std::string_view name, Type type, std::span<const int> extents, int padding);
 MemoryId record_variable(std::string_view name, ValueId first_value);
+/// `value`, of f32, rounded to a 16-bit type.
+ValueId record_narrowing(DType to, ValueId value);
+/// What has 16 bits is widened to f32 by a load, and narrowed by a store.
 ValueId record_load(MemoryId memory, std::initializer_list<ValueId> indices);
 /// These two act on the element that `load` read.
 void record_store(ValueId load, ValueId value);

@@ -96,9 +96,10 @@ class Var {
 /// A kernel's parameter that is an array in the device's memory: In, Out or InOut.
 ///
 /// GLSL and WGSL cannot cast pointers, so the width of a load is part of the type: an `In<f32x4>`
-/// is indexed in vectors.
+/// is indexed in vectors. Elements of f16 or bf16 are loaded as f32, and stored from it, rounded to
+/// nearest even.
 template <class T, detail::Access Mode>
-  requires Number<detail::ElementOf<T>>
+  requires Storable<detail::ElementOf<T>>
 class Buffer {
  public:
   explicit Buffer(std::string_view name)
@@ -112,7 +113,8 @@ class Buffer {
   }
 
   auto operator[](const Val<u32>& index) const {
-    using Result = std::conditional_t<Mode == detail::Access::read, Val<T>, Element<T>>;
+    using Loaded = detail::Widened<T>;
+    using Result = std::conditional_t<Mode == detail::Access::read, Val<Loaded>, Element<Loaded>>;
     return Result(detail::record_load(id_, {index.id()}));
   }
 

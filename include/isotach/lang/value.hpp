@@ -10,6 +10,8 @@
 
 namespace isotach::lang {
 
+using isotach::bf16;
+using isotach::f16;
 using isotach::f32;
 using isotach::f64;
 using isotach::i32;
@@ -17,7 +19,7 @@ using isotach::u32;
 
 /// A vector of 2 or 4 lanes. Without `Lanes` the count is chosen while tracing, so that it can be
 /// a tuning parameter; it may then be 1 too, which prints as a scalar.
-template <Number T, int Lanes = 0>
+template <Storable T, int Lanes = 0>
   requires(Lanes == 0 || Lanes == 2 || Lanes == 4)
 struct Vec {};
 
@@ -47,6 +49,20 @@ struct VectorTraits<lang::Vec<T, Lanes>> {
 
 template <class T>
 using ElementOf = typename VectorTraits<T>::Element;
+
+template <class T>
+struct Widening {
+  using type = std::conditional_t<Half<T>, f32, T>;
+};
+
+template <Half T, int Lanes>
+struct Widening<lang::Vec<T, Lanes>> {
+  using type = lang::Vec<f32, Lanes>;
+};
+
+/// What is loaded from memory that holds T, and stored to it: f32 in place of a 16-bit type.
+template <class T>
+using Widened = typename Widening<T>::type;
 
 template <class T>
 inline constexpr Type type_of{dtype_of<ElementOf<T>>, VectorTraits<T>::lanes};

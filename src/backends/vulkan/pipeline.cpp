@@ -120,10 +120,15 @@ void Pipeline::create_pipeline(const Module& module, const CompileCache& cache) 
 
   VkPipelineCreateFlags flags = 0;
   if (gpu_.features().has_statistics()) flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
+  // Matrices need full subgroups. Those then have the device's usual size, which is what
+  // Features::matrices promises, since nothing here allows the size to vary.
+  VkPipelineShaderStageCreateFlags stage_flags = 0;
+  if (uses_matrices(words)) stage_flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .flags = flags,
       .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                .flags = stage_flags,
                 .stage = VK_SHADER_STAGE_COMPUTE_BIT,
                 .module = shader.get(),
                 .pName = module.entry.c_str()},
@@ -140,7 +145,9 @@ void Pipeline::bind(Batch& batch, VkCommandBuffer commands, std::span<const Slic
 
   std::array<VkDescriptorBufferInfo, most_buffers> ranges{};
   std::ranges::transform(buffers, ranges.begin(), [](const Slice& slice) {
-    return VkDescriptorBufferInfo{buffer_of(*slice.allocation), slice.offset, slice.bytes};
+    // An odd number of f16s ends within a word, and every allocation has the rest of it.
+    return VkDescriptorBufferInfo{buffer_of(*slice.allocation), slice.offset,
+                                  round_up(slice.bytes, 4)};
   });
   for (const Set& set : sets_) {
     VkDescriptorSet handle = batch.descriptor_set(set_layouts_[set.number].get());
