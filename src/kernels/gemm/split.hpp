@@ -28,4 +28,8 @@ struct GemmPiece {
 std::vector<GemmPiece> split_to_fit(const RowMajorGemm& problem, const Limits& limits, int tile_m,
                                     int tile_n);
 
+/// Cuts only C, until each piece of it has at most `most_elements` and fits a binding.
+std::vector<GemmPiece> split_result(const RowMajorGemm& problem, const Limits& limits,
+                                    u64 most_elements);
+
 }  // namespace isotach::kernels

@@ -8,7 +8,8 @@
 
 #include <isotach/lang.hpp>
 
-#include "kernels/gemm/tiled_kernel.hpp"
+#include "kernels/gemm/arguments.hpp"
+#include "kernels/gemm/tiling.hpp"
 
 namespace isotach::kernels {
 
@@ -37,9 +38,8 @@ class TileLoader {
 
   /// All in elements.
   struct Operand {
-    lang::In<lang::Vec<T>> data;
+    MatrixArgument<T> data;
     Val<u32> offset;
-    Val<u32> leading_dimension;
     Val<u32> lines;
     Val<u32> first_line;  ///< Of this group's tiles.
   };
@@ -53,8 +53,7 @@ class TileLoader {
         // whole unrolled loop. The padding keeps threads that differ only in k out of one bank.
         tile_(name_ + "_tile", {2, geometry.thread_lines / quad, geometry.depth, readers()},
               lang::Padding{1}),
-        stride_(lang::let(name_ + "_stride", operand.leading_dimension / storage.lanes)) {
-    data_.set_lanes(storage.lanes);
+        stride_(lang::let(name_ + "_stride", data_.leading_dimension / storage.lanes)) {
     const Val<u32> start = lang::let(name_ + "_start", operand.offset / storage.lanes);
     if (storage.along_k) {
       deal_along_k(operand, start);
@@ -74,8 +73,8 @@ class TileLoader {
       const Val<u32> at = lang::let(name_ + "_at", k_offset(min(share.k, depth - k_lanes())));
       const Val<bool> exists = lang::let(name_ + "_exists", share.k < depth);
       for (const Val<u32>& origin : share.origins) {
-        share.staged.emplace_back(fmt::format("{}_next{}", name_, staged_count_++),
-                                  select(exists, data_[origin + at], T{0}));
+        share.staged.push_back(data_.variable(fmt::format("{}_next{}", name_, staged_count_++),
+                                              select(exists, data_[origin + at], T{0})));
       }
     }
   }
@@ -185,7 +184,7 @@ class TileLoader {
   std::string name_;
   Geometry geometry_;
   Storage storage_;
-  lang::In<lang::Vec<T>> data_;
+  MatrixArgument<T> data_;
   lang::Shared<Quad> tile_;
   Val<u32> stride_;  ///< The leading dimension, in loads.
   std::vector<Share> shares_;

@@ -21,11 +21,10 @@ Storage storage_of(const BoundOperand& operand, bool along_k, int tile_lines,
 
 TiledKernel kernel_for(const GemmLaunch& launch, const Tiling& tiling) {
   const RowMajorGemm& problem = launch.problem;
-  TiledKernel kernel{.type = problem.type,
+  TiledKernel kernel{.form = launch.form(),
                      .tiling = tiling,
                      .a = storage_of(launch.a, is_row_major(problem.a), tiling.block_m, tiling),
-                     .b = storage_of(launch.b, !is_row_major(problem.b), tiling.block_n, tiling),
-                     .reads_c = problem.reads_c};
+                     .b = storage_of(launch.b, !is_row_major(problem.b), tiling.block_n, tiling)};
   if (launch.c.is_aligned(quad) && !kernel.b.is_spread()) kernel.c_lanes = quad;
   return kernel;
 }
@@ -54,7 +53,8 @@ class TiledGemm final : public GemmVariant {
     const Tiling tiling = to_tiling(config);
     return plan_launches(
         target, problem, tiling.block_m, tiling.block_n,
-        [&](const GemmLaunch& launch) { return printed(kernel_for(launch, tiling), target); });
+        [&](const GemmLaunch& launch) { return printed(kernel_for(launch, tiling), target); },
+        slices_for(target, RowMajorGemm(problem), tiling));
   }
 };
 

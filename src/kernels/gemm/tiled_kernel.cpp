@@ -1,6 +1,5 @@
 #include "kernels/gemm/tiled_kernel.hpp"
 
-#include <functional>
 #include <map>
 #include <vector>
 
@@ -22,7 +21,7 @@ void describe_gemm(const TiledKernel& kernel) {
   describe(fmt::format(
       "C = alpha A B{}. A is m x k and {}-major, B is k x n and {}-major, C is row-major.\n"
       "Offsets and strides count scalars. m, n and k are at least 1.",
-      kernel.reads_c ? " + beta C" : ", ignoring beta", order(kernel.a.along_k),
+      kernel.form.reads_c ? " + beta C" : ", ignoring beta", order(kernel.a.along_k),
       order(!kernel.b.along_k)));
   const auto require = [](int lanes, char extent, char operand) {
     if (lanes == 1) return;
@@ -36,16 +35,14 @@ void describe_gemm(const TiledKernel& kernel) {
                        kernel.tiling.block_n, kernel.tiling.block_m));
 }
 
-// clang-format off
 template <Real T>
-void gemm(const TiledKernel& kernel,
-          Val<u32> m, Val<u32> n, Val<u32> k, Val<T> alpha, Val<T> beta,
-          In<Vec<T>> a, Val<u32> a_offset, Val<u32> lda, Val<u32> a_batch_stride,
-          In<Vec<T>> b, Val<u32> b_offset, Val<u32> ldb, Val<u32> b_batch_stride,
-          InOut<Vec<T>> c, Val<u32> c_offset, Val<u32> ldc, Val<u32> c_batch_stride) {
-  // clang-format on
+void gemm(const TiledKernel& kernel) {
   const Tiling& tiling = kernel.tiling;
   describe_gemm(kernel);
+  const GemmArguments<T> given(kernel.form, kernel.a, kernel.b, kernel.c_lanes);
+  const Val<u32>& m = given.m;
+  const Val<u32>& n = given.n;
+  const Val<u32>& k = given.work.k;
   group_size(tiling.threads());
   resident_groups(tiling.resident);
 
@@ -60,9 +57,9 @@ void gemm(const TiledKernel& kernel,
 
   comment("What this thread carries of each tile. Lines past the edge repeat the last one.");
   TileLoader<T> a_tiles("a", {tiling.block_m, tiling.thread_m, tiling.block_k, tiling.threads()},
-                        kernel.a, {a, a_offset + group_z() * a_batch_stride, lda, m, first_row});
+                        kernel.a, {given.a, given.work.a_offset, m, first_row});
   TileLoader<T> b_tiles("b", {tiling.block_n, tiling.thread_n, tiling.block_k, tiling.threads()},
-                        kernel.b, {b, b_offset + group_z() * b_batch_stride, ldb, n, first_column});
+                        kernel.b, {given.b, given.work.b_offset, n, first_column});
 
   comment("The first tile takes the remainder of k, so that all the others are whole.");
   LET(steps) = (k - 1) / tiling.block_k + 1;
@@ -117,8 +114,8 @@ void gemm(const TiledKernel& kernel,
 
   comment("Store the sums that lie inside C.");
   const int lanes = kernel.c_lanes;
-  c.set_lanes(lanes);
-  LET(c_start) = c_offset + group_z() * c_batch_stride;
+  const MatrixArgument<T>& c = given.c;
+  LET(c_start) = given.c_offset();
   std::map<int, Val<u32>> columns;
   for (int j = 0; j < tiling.thread_n; j += lanes) {
     columns.emplace(j,
@@ -127,56 +124,30 @@ void gemm(const TiledKernel& kernel,
   for (int i = 0; i < tiling.thread_m; ++i) {
     const Val<u32> row = let(fmt::format("row{}", i), first_row + a_tiles.line(thread_row, i));
     IF (row < m) {
-      const Val<u32> row_start = let(fmt::format("row{}_start", i), c_start + row * ldc);
+      const Val<u32> row_start =
+          let(fmt::format("row{}_start", i), c_start + row * c.leading_dimension);
       // All of a row's loads come before its stores, or each would wait for the store before it.
       std::map<int, Var<Vec<T>>> old;
       for (const auto& [j, column] : columns) {
-        if (!kernel.reads_c) break;
+        if (!kernel.form.reads_c) break;
         old.emplace(j, Var<Vec<T>>(fmt::format("old{}_{}", i, j), splat(T{0}, lanes)));
         IF (column < n) old.at(j) = c[(row_start + column) / lanes];
       }
       for (const auto& [j, column] : columns) {
-        const Val<Vec<T>> product = alpha * sums.get(i, j, lanes);
+        const Val<Vec<T>> product = given.alpha * sums.get(i, j, lanes);
         IF (column < n)
           c[(row_start + column) / lanes] =
-              kernel.reads_c ? fma(beta, old.at(j), product) : product;
+              kernel.form.reads_c ? fma(given.beta, old.at(j), product) : product;
       }
     }
-  }
-}
-
-template <Real T>
-void scale(const ScaleKernel& kernel, Val<u32> m, Val<u32> n, Val<T> beta, InOut<T> c,
-           Val<u32> c_offset, Val<u32> ldc, Val<u32> c_batch_stride) {
-  describe(fmt::format(
-      "C = {}. C is m x n and row-major.\nGroups: ceil(n / {}) x ceil(m / {}) x the batch size.",
-      kernel.reads_c ? "beta C" : "0", ScaleKernel::columns, ScaleKernel::rows));
-  group_size(ScaleKernel::columns, ScaleKernel::rows);
-  LET(row) = group_y() * ScaleKernel::rows + thread_y();
-  LET(column) = group_x() * ScaleKernel::columns + thread_x();
-  IF (row < m && column < n) {
-    LET(at) = c_offset + group_z() * c_batch_stride + row * ldc + column;
-    c[at] = kernel.reads_c ? beta * c[at] : Val<T>(0);
   }
 }
 
 }  // namespace
 
 std::shared_ptr<const ir::Kernel> TiledKernel::trace() const {
-  return with_real(type, [&]<class T>(T) {
-    return detail::trace(
-        "gemm",
-        {"m", "n", "k", "alpha", "beta", "a", "a_offset", "lda", "a_batch_stride", "b", "b_offset",
-         "ldb", "b_batch_stride", "c", "c_offset", "ldc", "c_batch_stride"},
-        std::function(gemm<T>), *this);
-  });
-}
-
-std::shared_ptr<const ir::Kernel> ScaleKernel::trace() const {
-  return with_real(type, [&]<class T>(T) {
-    return detail::trace("scale", {"m", "n", "beta", "c", "c_offset", "ldc", "c_batch_stride"},
-                         std::function(scale<T>), *this);
-  });
+  return detail::record_kernel(
+      "gemm", [&] { with_real(sum_type_of(form.type), [&]<class T>(T) { gemm<T>(*this); }); });
 }
 
 }  // namespace isotach::kernels

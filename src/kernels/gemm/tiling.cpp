@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "kernels/gemm/launches.hpp"
+
 namespace isotach::kernels {
 namespace {
 
@@ -34,7 +36,7 @@ const std::vector<Knob>& knobs() {
 /// Two stages of each operand's tile, with a quad of padding in each row: see TileLoader.
 u64 shared_bytes(DType type, const Tiling& tiling) {
   const int row = tiling.block_m + tiling.thread_m + tiling.block_n + tiling.thread_n;
-  return static_cast<u64>(2 * tiling.block_k * row) * size_of(type);
+  return static_cast<u64>(2 * tiling.block_k * row) * size_of(sum_type_of(type));
 }
 
 /// The best of a sweep on an H200, over transposes and alignments, for each of NVIDIA's compilers.
@@ -56,21 +58,34 @@ Tiling best_on_nvidia(Dialect dialect) {
   internal_error("unknown dialect");
 }
 
-// Largest first. The first needs few registers and 16 KiB, and the last fits any device.
-constexpr std::array<Tiling, 4> general_tilings{{
-    {128, 64, 8, 8, 8},
-    {64, 64, 16, 8, 4, /*k_lanes=*/2},
-    {32, 64, 16, 4, 4},
-    {32, 32, 8, 4, 4},
-}};
+constexpr Tiling fits_any_device{32, 32, 8, 4, 4};
 
-/// Large tiles reuse more of what they load, but must be mostly full, and enough to fill a GPU.
-bool is_filled(const Tiling& tiling, const GemmProblem& problem) {
-  constexpr u64 enough_groups = 200;
-  const auto rows = narrow<u64>(tiling.block_m);
-  const auto columns = narrow<u64>(tiling.block_n);
-  const u64 groups = element_count(problem.c) / (rows * columns);
-  return 2 * problem.m() > rows && 2 * problem.n() > columns && groups >= enough_groups;
+std::vector<Tiling> candidates_for(const Target& target, DType type) {
+  const bool is_nvidia = target.vendor == Vendor::nvidia;
+  // Elsewhere a unit may have only 64 KiB, and deeper tiles of f64 would leave it one group.
+  if (type == DType::f64 && !is_nvidia) return {{64, 64, 8, 8, 4}, fits_any_device};
+  std::vector<Tiling> tilings{
+      {64, 64, 16, 8, 4, /*k_lanes=*/2}, {32, 64, 16, 4, 4}, fits_any_device};
+  if (type == DType::f64) return tilings;  // twice the registers
+  tilings.insert(tilings.begin(), {128, 64, 8, 8, 8});
+  if (is_nvidia && target.dialect) tilings.insert(tilings.begin(), best_on_nvidia(*target.dialect));
+  for (Tiling& tiling : tilings) {
+    if (is_half(type)) tiling.k_lanes = quad;
+  }
+  return tilings;
+}
+
+/// A guess at the time, in the cycles of a unit that does 128 multiply-adds in each.
+double cycles(const Target& target, const GemmProblem& problem, const Tiling& tiling, u64 slices) {
+  const u64 tiles = ceil_div(problem.m(), narrow<u64>(tiling.block_m)) *
+                    ceil_div(problem.n(), narrow<u64>(tiling.block_n)) * problem.batch();
+  const auto turns = static_cast<double>(ceil_div(tiles * slices, units_to_fill(target)));
+  const double depth = static_cast<double>(ceil_div(problem.k(), slices)) + 32;
+  const double area = tiling.block_m * tiling.block_n;
+  const double per_k = area / 128 + (tiling.block_m + tiling.block_n) * 0.12;
+  const double time = depth * std::max(turns * per_k, 60.0);
+  if (slices == 1) return time;
+  return time + 5000 + static_cast<double>(element_count(problem.c) * slices) / 200;
 }
 
 }  // namespace
@@ -125,25 +140,34 @@ bool is_promising(const Target& target, const RowMajorGemm& problem, const Tilin
   const int staged = (tiling.block_m + tiling.block_n) * tiling.block_k / tiling.threads();
   const int values =
       tiling.thread_m * tiling.thread_n + 2 * (tiling.thread_m + tiling.thread_n) + staged;
-  const int registers = values * narrow<int>(size_of(problem.type) / 4);
+  const int registers = values * narrow<int>(size_of(problem.sum_type()) / 4);
   return registers <= std::min(255, 65536 / (tiling.threads() * std::max(tiling.resident, 1)));
+}
+
+u64 slices_for(const Target& target, const RowMajorGemm& problem, const Tiling& tiling) {
+  if (target.software) return 1;
+  constexpr u64 least_depth = 64;
+  const u64 most = std::min(most_slices(target, problem), problem.k() / least_depth);
+  u64 best = 1;
+  for (u64 slices = 2; slices <= most; slices += 1 + slices / 16) {
+    if (cycles(target, problem, tiling, slices) < cycles(target, problem, tiling, best))
+      best = slices;
+  }
+  return best;
 }
 
 Tiling default_tiling(const Target& target, const RowMajorGemm& problem) {
   // A software device pays for every unrolled line when it compiles, and has few registers.
-  if (target.software || !target.dialect) return general_tilings.back();
+  if (target.software || !target.dialect) return fits_any_device;
 
-  std::vector<Tiling> candidates(general_tilings.begin(), general_tilings.end());
-  if (target.vendor == Vendor::nvidia) candidates.front() = best_on_nvidia(*target.dialect);
-  if (problem.type == DType::f64) candidates.erase(candidates.begin());  // twice the registers
+  std::vector<Tiling> candidates = candidates_for(target, problem.type);
   std::erase_if(candidates, [&](const Tiling& tiling) {
     return check_tiling(target, problem.type, tiling).has_value();
   });
-  const auto suits = [&](const Tiling& tiling) {
-    return is_filled(tiling, problem) || tiling.block_m == 32;
-  };
-  const auto found = std::ranges::find_if(candidates, suits);
-  return found != candidates.end() ? *found : general_tilings.back();
+  if (candidates.empty()) return fits_any_device;
+  return std::ranges::min(candidates, {}, [&](const Tiling& tiling) {
+    return cycles(target, problem, tiling, slices_for(target, problem, tiling));
+  });
 }
 
 }  // namespace isotach::kernels

@@ -51,7 +51,10 @@ std::optional<std::string> check_tiling(const Target& target, DType type, const 
 /// Whether a tiling that can run differs from the others, and keeps its sums in registers.
 bool is_promising(const Target& target, const RowMajorGemm& problem, const Tiling& tiling);
 
-/// The tiling to use untuned: the best that we know for such a device, of those that fit it.
+/// Into how many slices k is best cut, for tiles that fill too little of the device.
+u64 slices_for(const Target& target, const RowMajorGemm& problem, const Tiling& tiling);
+
+/// The tiling to use untuned: of a few that fit the device, the one that should finish first.
 Tiling default_tiling(const Target& target, const RowMajorGemm& problem);
 
 }  // namespace isotach::kernels

@@ -9,6 +9,12 @@ namespace isotach::kernels {
 /// For GPUs: block-tiled, unrolled, vectorised and double-buffered, in the kernel language.
 const GemmVariant& tiled_gemm();
 
+/// For GPUs: a C of very few rows or columns, in the kernel language.
+const GemmVariant& skinny_gemm();
+
+/// For GPUs whose shaders have matrix units: f16 and bf16 in the kernel language's fragments.
+const GemmVariant& matrix_gemm();
+
 /// For GPUs: the steps from the plainest kernel to `tiled_gemm`, each with one more idea.
 std::vector<const GemmVariant*> ladder_rungs();
 

@@ -228,6 +228,8 @@ class RungVariant final : public GemmVariant {
 
   std::optional<std::string> check(const Target& target, const GemmProblem& problem,
                                    const Config& config) const override {
+    if (is_half(problem.type))
+      return fmt::format("it is for f32 and f64, not {}", name_of(problem.type));
     return check_tiles(rung().method, target, problem.type, to_tiles(config));
   }
 
