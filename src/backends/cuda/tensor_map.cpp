@@ -25,13 +25,13 @@ EncodedTensorMap encode(const TensorMap& map, Pointer start) {
   constexpr unsigned rank = 3;
   constexpr std::array<unsigned, rank> every_element{1, 1, 1};
   constexpr int no_interleave = 0;
-  constexpr int l2_fetches_256_bytes = 3;
+  constexpr int l2_fetches_128_bytes = 2;
   constexpr int fills_with_zeros = 0;
   EncodedTensorMap encoded{};
   check(hopper_api().encode_tensor_map(&encoded, element_code(map), rank, start, map.extents.data(),
                                        map.strides.data(), map.box.data(), every_element.data(),
                                        no_interleave, swizzle_code(map.swizzle_bytes),
-                                       l2_fetches_256_bytes, fills_with_zeros),
+                                       l2_fetches_128_bytes, fills_with_zeros),
         "describe a matrix to the copy engine");
   return encoded;
 }

@@ -107,8 +107,7 @@ void Planner::sliced(const Product& product, u64 slices, u64 granule,
   const u64 slice_bytes = saturating_multiply(
       saturating_multiply(product.batch() * product.m(), padded_length(product.n(), type)),
       size_of(type));
-  const u64 room = scratch_limit_ - std::min(scratch_limit_, scratch_bytes_);
-  slices = std::clamp<u64>(round_down(room, binding_alignment) / slice_bytes, 1, slices);
+  slices = std::clamp<u64>(round_down(room(), binding_alignment) / slice_bytes, 1, slices);
 
   Product parts = product;
   parts.slice_depth = round_up(ceil_div(product.k(), slices), granule);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
@@ -29,6 +30,9 @@ class Planner {
 
   /// It may pass the limit, in which case the plan is of no use.
   u64 scratch_bytes() const { return scratch_bytes_; }
+
+  /// What is left of the limit.
+  u64 room() const { return scratch_limit_ - std::min(scratch_limit_, scratch_bytes_); }
 
   /// New matrices, whose lines start on multiples of 32 bytes.
   Matrices scratch(DType type, u64 batch, u64 rows, u64 columns, bool row_major = true);

@@ -40,7 +40,7 @@ struct Product {
   Matrices a{};
   Matrices b{};
   Matrices c{};
-  std::optional<LowParts> low{};  ///< Laid out as `a` and `b` are.
+  std::optional<LowParts> low{};  ///< Each as if further matrices of its high part's batch.
   bool is_tf32 = false;
   bool reads_c = false;
   ScalarArgument alpha = GemmProblem::alpha;

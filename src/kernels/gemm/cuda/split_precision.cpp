@@ -1,5 +1,7 @@
 #include "kernels/gemm/cuda/split_precision.hpp"
 
+#include <array>
+
 #include "kernels/gemm/cuda/fma.hpp"
 
 namespace isotach::kernels::cuda {
@@ -42,13 +44,23 @@ bool split_precision_pays(const GemmProblem& problem) {
 }
 
 Product product_of_parts(Planner& planner, const Product& product) {
-  const auto part_of = [&](const Matrices& whole) {
-    return planner.scratch_like(whole, DType::f16, is_row_major(whole.layout));
+  const auto parts_of = [&](const Matrices& whole) {
+    const auto part = planner.scratch(DType::f16, 2 * whole.distinct(), whole.layout.rows,
+                                      whole.layout.columns, is_row_major(whole.layout));
+    std::array parts{part, part};
+    parts[1].layout.offset += whole.distinct() * part.layout.batch_stride;
+    for (Matrices& each : parts) {
+      each.layout.batch = whole.layout.batch;
+      if (whole.distinct() == 1) each.layout.batch_stride = 0;
+    }
+    return parts;
   };
-  return {.a = part_of(product.a),
-          .b = part_of(product.b),
+  const auto [a_high, a_low] = parts_of(product.a);
+  const auto [b_high, b_low] = parts_of(product.b);
+  return {.a = a_high,
+          .b = b_high,
           .c = planner.scratch(DType::f32, product.batch(), product.m(), product.n()),
-          .low = {{part_of(product.a), part_of(product.b)}},
+          .low = {{a_low, b_low}},
           .alpha = real_scalar(DType::f32, 1)};
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/gemm/cuda/wgmma.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
@@ -55,14 +56,21 @@ int widest_store(const Matrices& c) {
   return narrow<int>(bytes / size);
 }
 
-/// The boxes that OperandTile::fetch copies.
-Argument boxes_of(const Product& product, const Matrices& operand, bool along_k, int lines,
-                  int sharers) {
-  const int depth = wgmma_tile_k(product);
-  Argument argument = tensor_map(operand, narrow<u32>((along_k ? lines : depth) / sharers),
-                                 narrow<u32>(depth), swizzle_bytes);
-  if (argument.map) argument.map->rounds_to_tf32 = product.is_tf32;
-  return argument;
+/// The two maps of device/wgmma_operand.cuh.
+std::array<Argument, 2> maps_of(const Product& product, Matrices operand, bool along_k, int lines,
+                                int sharers) {
+  if (product.low) {
+    operand.layout.batch = 2 * operand.distinct();
+    operand.layout.batch_stride = operand.lines() * leading_dimension(operand.layout);
+  }
+  const auto depth = narrow<u32>(wgmma_tile_k(product));
+  const auto map = [&](u64 box_lines) {
+    Argument argument = tensor_map(operand, narrow<u32>(box_lines), depth, swizzle_bytes);
+    if (argument.map) argument.map->rounds_to_tf32 = product.is_tf32;
+    return argument;
+  };
+  const u64 share = (along_k ? narrow<u32>(lines) : depth) / narrow<u32>(sharers);
+  return {map(share), map((operand.lines() - 1) % share + 1)};
 }
 
 void launch(Planner& planner, const Product& product, const WgmmaTiling& tiling) {
@@ -80,31 +88,25 @@ void launch(Planner& planner, const Product& product, const WgmmaTiling& tiling)
       .define("strips", tiling.strips())
       .define("cluster_m", tiling.cluster_m)
       .define("cluster_n", tiling.cluster_n)
-      .define("band", tiling.band ? tiling.band : 2048 / (tiling.tile_m * tiling.cluster_m))
       .define("c_is_transposed", tiling.swapped != 0)
       .define("c_lanes", widest_store(product.c));
   kernel.constants += instruction(product, tiling.tile_n);
 
-  const auto a_boxes = [&](const Matrices& a) {
-    return boxes_of(product, a, product.a_along_k(), tiling.tile_m, tiling.cluster_n);
-  };
-  const auto b_boxes = [&](const Matrices& b) {
-    return boxes_of(product, b, product.b_along_k(), tiling.tile_n, tiling.cluster_m);
-  };
-  const auto [a_low, b_low] = product.low.value_or(Product::LowParts{product.a, product.b});
+  const auto [a, a_edge] =
+      maps_of(product, product.a, product.a_along_k(), tiling.tile_m, tiling.cluster_n);
+  const auto [b, b_edge] =
+      maps_of(product, product.b, product.b_along_k(), tiling.tile_n, tiling.cluster_m);
   const auto size = narrow<u64>(tiling.cluster_size());
   const u64 clusters =
       std::clamp<u64>(planner.target().compute_units / size, 1, cluster_tiles(product, tiling));
-  planner.launch(
-      kernel, clusters * size, product.arguments(),
-      {a_boxes(product.a), b_boxes(product.b), a_boxes(a_low), b_boxes(b_low), {product.c}},
-      {product.alpha, product.beta});
+  planner.launch(kernel, clusters * size, WgmmaArguments{product.arguments(), tiling.band},
+                 {a, a_edge, b, b_edge, {product.c}}, {product.alpha, product.beta});
 }
 
 class WgmmaGemm final : public CudaGemm {
  public:
   std::string_view name() const override { return "wgmma"; }
-  Space space() const override { return wgmma_space(); }
+  Space space() const override { return wgmma_knobs().space(); }
 
   bool applies(const Target& target, const GemmProblem& problem) const override {
     return target.architecture == 90 && target.cuda_major >= 12 &&
@@ -119,22 +121,22 @@ class WgmmaGemm final : public CudaGemm {
   }
 
   Config config_for(const Target& target, const Product& product) const override {
-    return to_config(best_estimated_tiling(target, product));
+    return wgmma_knobs().write(best_estimated_tiling(target, product));
   }
 
   std::optional<std::string> check_config(const Target& target, const Product& product,
                                           const Config& config) const override {
-    return check_tiling(target, product, to_wgmma_tiling(config));
+    return check_tiling(target, product, wgmma_knobs().read(config));
   }
 
   bool is_promising(const Target& target, const Product& product,
                     const Config& config) const override {
-    return estimated_seconds(target, product, to_wgmma_tiling(config)) <
+    return estimated_seconds(target, product, wgmma_knobs().read(config)) <
            1.2 * estimated_seconds(target, product, best_estimated_tiling(target, product));
   }
 
   void plan(Planner& planner, const Product& product, const Config& config) const override {
-    const WgmmaTiling tiling = to_wgmma_tiling(config);
+    const WgmmaTiling tiling = wgmma_knobs().read(config);
     // Of tf32 operands, the one that wgmma takes as B must be contiguous along k.
     const auto readable = [&](const Matrices& operand, bool along_k, bool is_b) {
       return product.is_tf32 && is_b && !along_k ? planner.transposed(operand)

@@ -12,28 +12,6 @@ namespace {
 constexpr int most_stages = 16;
 constexpr u64 row_bytes = 128;
 
-struct Knob {
-  const char* name;
-  int WgmmaTiling::* member;
-  std::vector<int> values;
-};
-
-const std::vector<Knob>& knobs() {
-  static const std::vector<Knob> all{
-      {"tile_m", &WgmmaTiling::tile_m, {64, 128, 256}},
-      {"tile_n",
-       &WgmmaTiling::tile_n,
-       {16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256}},
-      {"cluster_m", &WgmmaTiling::cluster_m, {1, 2}},
-      {"cluster_n", &WgmmaTiling::cluster_n, {1, 2}},
-      {"stages", &WgmmaTiling::stages, {0, 3, 4, 6}},
-      {"swapped", &WgmmaTiling::swapped, {0, 1}},
-      {"band", &WgmmaTiling::band, {0, 1, 2, 4, 8, 16, 32}},
-      {"slices", &WgmmaTiling::slices, {1, 2, 3, 4, 5, 6, 8, 11, 16, 22, 33, 66, 132}},
-  };
-  return all;
-}
-
 u64 stage_bytes(const Product& product, const WgmmaTiling& tiling) {
   const bool has_panels = !product.b_along_k() && !product.is_tf32;
   const int lines = tiling.tile_m + (has_panels ? round_up(tiling.tile_n, 64) : tiling.tile_n);
@@ -42,22 +20,19 @@ u64 stage_bytes(const Product& product, const WgmmaTiling& tiling) {
 
 }  // namespace
 
-Space wgmma_space() {
-  Space space;
-  for (const Knob& knob : knobs()) space[knob.name] = knob.values;
-  return space;
-}
-
-WgmmaTiling to_wgmma_tiling(const Config& config) {
-  WgmmaTiling tiling;
-  for (const Knob& knob : knobs()) tiling.*knob.member = config.at(knob.name);
-  return tiling;
-}
-
-Config to_config(const WgmmaTiling& tiling) {
-  Config config;
-  for (const Knob& knob : knobs()) config[knob.name] = tiling.*knob.member;
-  return config;
+const Knobs<WgmmaTiling>& wgmma_knobs() {
+  static const Knobs<WgmmaTiling> knobs{
+      {"tile_m", &WgmmaTiling::tile_m, {64, 128, 256}},
+      {"tile_n",
+       &WgmmaTiling::tile_n,
+       {16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256}},
+      {"cluster_m", &WgmmaTiling::cluster_m, {1, 2}},
+      {"cluster_n", &WgmmaTiling::cluster_n, {1, 2}},
+      {"slices", &WgmmaTiling::slices, {1, 2, 3, 4, 5, 6, 7, 8, 11, 13, 16, 22, 33, 44, 66, 132}},
+      {"swapped", &WgmmaTiling::swapped, {0, 1}},
+      {"band", &WgmmaTiling::band, {1, 4, 8, 16, 64}},
+  };
+  return knobs;
 }
 
 Product as_seen_by(const WgmmaTiling& tiling, const Product& product) {
@@ -81,7 +56,6 @@ u64 shared_bytes_of(const Product& product, const WgmmaTiling& tiling, int stage
 }
 
 int stages_of(const Target& target, const Product& product, const WgmmaTiling& tiling) {
-  if (tiling.stages != 0) return tiling.stages;
   const u64 room = target.limits.dynamic_shared_bytes - shared_bytes_of(product, tiling, 0);
   return std::clamp(narrow<int>(room / stage_bytes(product, tiling)), 2, most_stages);
 }
@@ -132,7 +106,7 @@ double estimated_seconds(const Target& target, const Product& given, const Wgmma
 }
 
 WgmmaTiling best_estimated_tiling(const Target& target, const Product& product) {
-  const Space space = wgmma_space();
+  const Space space = wgmma_knobs().space();
   WgmmaTiling best{64, 64};
   double least = std::numeric_limits<double>::infinity();
   for (const int tile_m : space.at("tile_m")) {
@@ -141,7 +115,7 @@ WgmmaTiling best_estimated_tiling(const Target& target, const Product& product) 
         if (check_tiling(target, product, {tile_m, tile_n, down, across})) continue;
         if (tile_m * tile_n > 128 * 256) continue;
         for (const int slices : space.at("slices")) {
-          const WgmmaTiling tiling{tile_m, tile_n, down, across, 0, slices};
+          const WgmmaTiling tiling{tile_m, tile_n, down, across, slices};
           const double seconds = estimated_seconds(target, product, tiling);
           if (seconds >= least) continue;
           least = seconds;

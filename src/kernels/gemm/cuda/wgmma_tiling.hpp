@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/gemm/cuda/product.hpp"
+#include "kernels/knobs.hpp"
 
 namespace isotach::kernels::cuda {
 
@@ -12,12 +13,11 @@ struct WgmmaTiling {
   /// side their A.
   int cluster_m = 1;
   int cluster_n = 1;
-  int stages = 0;  ///< 0 takes as many as fit.
   int slices = 1;
   /// 1 works out the transpose, B' A'. tile_m and cluster_m then run along n, and the finer steps
   /// of tile_n serve m.
   int swapped = 0;
-  int band = 0;
+  int band = 8;  ///< Rows of clusters that are worked through together: see wgmma_schedule.cuh.
 
   int consumers() const { return tile_m == 64 ? 1 : 2; }
   int strips() const { return tile_m / 64 / consumers(); }
@@ -29,13 +29,12 @@ inline int wgmma_tile_k(const Product& product) {
   return narrow<int>(128 / size_of(product.a.type));
 }
 
-Space wgmma_space();
-WgmmaTiling to_wgmma_tiling(const Config& config);
-Config to_config(const WgmmaTiling& tiling);
+const Knobs<WgmmaTiling>& wgmma_knobs();
 
 /// The product as the kernel is given it, but for C, which stays. The next three take that.
 Product as_seen_by(const WgmmaTiling& tiling, const Product& product);
 
+/// As many as fit.
 int stages_of(const Target& target, const Product& product, const WgmmaTiling& tiling);
 u64 shared_bytes_of(const Product& product, const WgmmaTiling& tiling, int stages);
 

@@ -25,6 +25,10 @@ struct GemmArguments {
   Strides c;
 };
 
+struct WgmmaArguments : GemmArguments {
+  int band;  ///< See wgmma_schedule.cuh.
+};
+
 /// For the kernels that go through one operand, line by line.
 struct CopyArguments {
   int batch;

@@ -2,7 +2,7 @@
 // two warpgroups multiply straight from them, each taking some of a tile's rows.
 //
 // Constants: those of a Product; tile_m, tile_n, tile_k, stages, consumers, strips, cluster_m,
-// cluster_n, band, c_is_transposed, c_lanes; and `multiply_add`, which is the wgmma instruction for
+// cluster_n, c_is_transposed, c_lanes; and `multiply_add`, which is the wgmma instruction for
 // tile_n.
 
 #include "wgmma_operand.cuh"
@@ -20,9 +20,12 @@ constexpr bool defers_stores =
     !a_in_registers &&
     strips * tile_n / 2 * (has_low_parts ? 3 : 1) + strips * tile_n * sizeof(Result) / 8 <= 192;
 
+using ATile = OperandTile<tile_m, a_along_k, cluster_n>;
+using BTile = OperandTile<tile_n, b_along_k, cluster_m>;
+
 struct Stage {
-  OperandTile<tile_m, a_along_k, cluster_n> a[parts];
-  OperandTile<tile_n, b_along_k, cluster_m> b[parts];
+  ATile a[parts];
+  BTile b[parts];
 };
 
 struct Shared {
@@ -32,35 +35,32 @@ struct Shared {
   Barrier emptied[stages];  ///< By every block of the cluster, since a copy may go to them all.
 };
 
-struct Maps {
-  const TensorMap* a[2];
-  const TensorMap* b[2];
-};
-
-__device__ inline void produce(const GemmArguments& gemm, const Maps& maps, Shared& shared) {
-#pragma unroll
-  for (int part = 0; part < parts; ++part) {
-    prefetch(*maps.a[part]);
-    prefetch(*maps.b[part]);
-  }
+__device__ inline void produce(const WgmmaArguments& gemm, const Operand& a, const Operand& b,
+                               Shared& shared) {
+  prefetch(a.map);
+  prefetch(b.map);
   Schedule schedule(gemm);
   Tile tile = schedule.take();
   RingPlace<stages> place;
   wait_for_previous_kernel();
   for (;; tile = schedule.take()) {
-    const int a_matrix = gemm.a.matrix == 0 ? 0 : tile.matrix;
-    const int b_matrix = gemm.b.matrix == 0 ? 0 : tile.matrix;
+    // The low parts follow all the high ones.
+    const auto matrix = [&](const Strides& strides, int part) {
+      return strides.matrix == 0 ? part : part * gemm.batch + tile.matrix;
+    };
+    const int bytes =
+        parts * (ATile::bytes_for(a.lines - tile.row) + BTile::bytes_for(b.lines - tile.column));
 #pragma unroll 1
     for (int step = 0; step < tile.steps; ++step, place.advance()) {
       Stage& stage = shared.ring[place.stage];
       Barrier& filled = shared.filled[place.stage];
       const int k = tile.first_k + step * tile_k;
       shared.emptied[place.stage].wait(place.lap ^ 1);
-      filled.arrive_expecting(sizeof(Stage));
+      filled.arrive_expecting(bytes);
 #pragma unroll
       for (int part = 0; part < parts; ++part) {
-        stage.a[part].fetch(*maps.a[part], tile.row, k, a_matrix, filled);
-        stage.b[part].fetch(*maps.b[part], tile.column, k, b_matrix, filled);
+        stage.a[part].fetch(a, tile.row, k, matrix(gemm.a, part), filled);
+        stage.b[part].fetch(b, tile.column, k, matrix(gemm.b, part), filled);
       }
     }
     if (schedule.is_done()) break;
@@ -139,9 +139,17 @@ class Consumer {
     pin(sums);
   }
 
+  /// Lets a tile go by, of which this warpgroup's rows are all outside C.
+  __device__ void skip(const Tile& tile) {
+    for (int step = 0; step < tile.steps; ++step, place_.advance()) {
+      shared_.filled[place_.stage].wait(place_.lap);
+      release(place_.stage);
+    }
+  }
+
  private:
-  template <class A, class B>
-  __device__ void multiply(Sums& sums, const A& a, const B& b, bool accumulates) const {
+  template <class A>
+  __device__ void multiply(Sums& sums, const A& a, const BTile& b, bool accumulates) const {
 #pragma unroll
     for (int nth = 0; nth < instructions; ++nth) {
 #pragma unroll
@@ -152,8 +160,8 @@ class Consumer {
     }
   }
 
-  template <class A, class B>
-  __device__ void multiply_through_registers(Sums& sums, const A& a, const B& b,
+  template <class A>
+  __device__ void multiply_through_registers(Sums& sums, const A& a, const BTile& b,
                                              bool accumulates) const {
     u32 fragments[instructions][strips][4];
 #pragma unroll
@@ -195,7 +203,7 @@ class Consumer {
 };
 
 /// `warp` counts the consumers' warps.
-__device__ inline void consume(const GemmArguments& gemm, Shared& shared, int warp, Result* c,
+__device__ inline void consume(const WgmmaArguments& gemm, Shared& shared, int warp, Result* c,
                                f32 alpha, f32 beta) {
   const int first_strip = warp / 4 * strips;
   Consumer consumer(shared, first_strip);
@@ -206,13 +214,19 @@ __device__ inline void consume(const GemmArguments& gemm, Shared& shared, int wa
   wait_for_previous_kernel();
   for (bool is_last = false; !is_last;) {
     const Tile tile = next;
+    is_last = schedule.is_done();
+    if (tile.row + first_strip * 64 >= gemm.m || tile.column >= gemm.n) {
+      consumer.skip(tile);
+      next = schedule.take();
+      continue;
+    }
+
     const Results::Corner corner = results.corner_of(tile);
     const auto exchange = [&](int chunk) {
       if (!defers_stores || chunk >= chunks) return;
       results.store(chunk);
       results.fetch_old(chunk, corner);
     };
-    is_last = schedule.is_done();
     consumer.start(tile, sums, [&](int step) {
       if (step == 0) next = schedule.take();  // here, its divisions keep no tensor core waiting
       exchange(step);
@@ -223,20 +237,18 @@ __device__ inline void consume(const GemmArguments& gemm, Shared& shared, int wa
 
     if constexpr (defers_stores) {
       results.hold(sums, corner, alpha, beta);
-      if (!is_last) continue;
     } else {
       results.fetch_old_and_hold(sums, corner, alpha, beta);
+      results.store_all();
     }
-#pragma unroll
-    for (int chunk = 0; chunk < chunks; ++chunk) results.store(chunk);
   }
+  if constexpr (defers_stores) results.store_all();
 }
 
-/// Without low parts, the last two maps are not looked at.
 extern "C" __global__ __launch_bounds__(threads, 1) __cluster_dims__(cluster_size) void wgmma(
-    const __grid_constant__ GemmArguments gemm, const __grid_constant__ TensorMap a,
-    const __grid_constant__ TensorMap b, const __grid_constant__ TensorMap a_low,
-    const __grid_constant__ TensorMap b_low, Result* c, f32 alpha, f32 beta) {
+    const __grid_constant__ WgmmaArguments gemm, const __grid_constant__ TensorMap a,
+    const __grid_constant__ TensorMap a_edge, const __grid_constant__ TensorMap b,
+    const __grid_constant__ TensorMap b_edge, Result* c, f32 alpha, f32 beta) {
   extern __shared__ Shared memory[];
   Shared& shared = memory[0];
   if (threadIdx.x < stages) {
@@ -254,6 +266,7 @@ extern "C" __global__ __launch_bounds__(threads, 1) __cluster_dims__(cluster_siz
     consume(gemm, shared, warp, c, alpha, beta);
   } else {
     if constexpr (consumers == 2) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
-    if (threadIdx.x == consumer_warps * 32) produce(gemm, {{&a, &a_low}, {&b, &b_low}}, shared);
+    if (threadIdx.x == consumer_warps * 32)
+      produce(gemm, {a, a_edge, gemm.m}, {b, b_edge, gemm.n}, shared);
   }
 }

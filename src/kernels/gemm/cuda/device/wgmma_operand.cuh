@@ -15,6 +15,15 @@ constexpr int panel_bytes = tile_k * row_bytes;
 constexpr int instruction_k = 32 / sizeof(Element);
 static_assert(tile_k * sizeof(Element) == row_bytes);
 
+/// A or B in global memory. Boxes that hang over its last line are slow to fill with zeros, so the
+/// second map's are just as many lines as are left there. The rest of a stage then holds garbage,
+/// which reaches only sums that are not stored.
+struct Operand {
+  const TensorMap& map;
+  const TensorMap& edge_map;
+  int lines;
+};
+
 /// `sharers` blocks of the cluster need this same tile, and each fetches a part for all.
 template <int lines, bool along_k, int sharers>
 struct alignas(8 * row_bytes) OperandTile {
@@ -22,10 +31,16 @@ struct alignas(8 * row_bytes) OperandTile {
 
   char bytes[along_k ? lines * row_bytes : panels * panel_bytes];
 
-  __device__ void fetch(const TensorMap& map, int first_line, int first_k, int matrix,
+  /// What `fetch` brings to each sharer, if the operand has this many lines from the tile's first.
+  __device__ static int bytes_for(int lines_left) {
+    const int present = max(min(lines_left, lines), 0);
+    return along_k ? present * row_bytes : ceil_div(present, panel_lines) * panel_bytes;
+  }
+
+  __device__ void fetch(const Operand& operand, int first_line, int first_k, int matrix,
                         Barrier& landed) {
     const int share = sharers == 1 ? 0 : blockIdx.x % sharers;
-    const auto copy = [&](int row, int element, int line) {
+    const auto copy = [&](const TensorMap& map, int row, int element, int line) {
       if constexpr (sharers == 1) {
         copy_box(bytes + row * row_bytes, map, element, line, matrix, landed);
       } else {
@@ -35,12 +50,18 @@ struct alignas(8 * row_bytes) OperandTile {
     };
     if constexpr (along_k) {
       const int skipped = share * (lines / sharers);
-      copy(skipped, first_k, first_line + skipped);
+      const int left = operand.lines - first_line - skipped;
+      if (left <= 0) return;
+      copy(left < lines / sharers ? operand.edge_map : operand.map, skipped, first_k,
+           first_line + skipped);
     } else {
       const int skipped = share * (tile_k / sharers);
 #pragma unroll
-      for (int panel = 0; panel < panels; ++panel)
-        copy(panel * tile_k + skipped, first_line + panel * panel_lines, first_k + skipped);
+      for (int panel = 0; panel < panels; ++panel) {
+        const int line = first_line + panel * panel_lines;
+        if (line < operand.lines)
+          copy(operand.map, panel * tile_k + skipped, line, first_k + skipped);
+      }
     }
   }
 

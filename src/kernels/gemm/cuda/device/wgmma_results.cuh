@@ -90,6 +90,11 @@ class Results {
     __syncwarp();
   }
 
+  __device__ void store_all() {
+#pragma unroll
+    for (int chunk = 0; chunk < chunks; ++chunk) store(chunk);
+  }
+
   /// Loads what C holds now into the registers of a chunk that has been stored.
   __device__ void fetch_old(int chunk, const Corner& corner) {
     if constexpr (reads_c) {
@@ -168,8 +173,14 @@ class Results {
 #pragma unroll
       for (int j = 0; j < Staging::length; j += across * c_lanes) {
         const auto vector = reinterpret_cast<const Vector&>(staging_.at[line + i][element + j]);
-        if (line + i < lines && element + j < length)
-          reinterpret_cast<Vector&>(to[i * gemm_.c.line + j]) = vector;
+        if (line + i >= lines || element + j >= length) continue;
+        auto* const place = reinterpret_cast<Vector*>(to + i * gemm_.c.line + j);
+        if constexpr (sizeof(Vector) == 16) {
+          // Whole sectors are the first to leave L2, and A and B stay.
+          __stcs(reinterpret_cast<uint4*>(place), reinterpret_cast<const uint4&>(vector));
+        } else {
+          *place = vector;
+        }
       }
     }
   }

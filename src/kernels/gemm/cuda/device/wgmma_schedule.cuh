@@ -2,7 +2,7 @@
 
 // Which tiles a block takes. Blocks stay until the work is done, and the clusters take turns.
 //
-// Constants: tile_m, tile_n, tile_k, cluster_m, cluster_n, band.
+// Constants: tile_m, tile_n, tile_k, cluster_m, cluster_n.
 
 constexpr int cluster_size = cluster_m * cluster_n;
 
@@ -20,12 +20,13 @@ struct Tile {
 
 /// Clusters go down a band of `band` rows of them, column by column, and come back along the next
 /// band. Those that run at one time then cover a squarish patch, whose operands fit in L2.
-__device__ inline Tile tile_at(const GemmArguments& gemm, u32 index, u32 down, u32 across) {
+__device__ inline Tile tile_at(const WgmmaArguments& gemm, u32 index, u32 down, u32 across) {
+  const u32 band = min(u32(gemm.band), down);
   const u32 result = index / (down * across);
   const u32 in_matrix = index % (down * across);
   const u32 nth_band = in_matrix / (band * across);
   const u32 in_band = in_matrix % (band * across);
-  const u32 height = min(u32{band}, down - nth_band * band);
+  const u32 height = min(band, down - nth_band * band);
   const u32 row = nth_band * band + in_band % height;
   const u32 column = nth_band % 2 == 0 ? in_band / height : across - 1 - in_band / height;
   const int first_k = result % gemm.slices * gemm.slice_depth;
@@ -40,7 +41,7 @@ __device__ inline Tile tile_at(const GemmArguments& gemm, u32 index, u32 down, u
 /// A block's tiles, in order.
 class Schedule {
  public:
-  __device__ explicit Schedule(const GemmArguments& gemm)
+  __device__ explicit Schedule(const WgmmaArguments& gemm)
       : gemm_(gemm),
         down_(ceil_div(gemm.m, tile_m * cluster_m)),
         across_(ceil_div(gemm.n, tile_n * cluster_n)),
@@ -55,7 +56,7 @@ class Schedule {
   }
 
  private:
-  const GemmArguments& gemm_;
+  const WgmmaArguments& gemm_;
   u32 down_;
   u32 across_;
   u32 index_;
