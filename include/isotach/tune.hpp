@@ -24,6 +24,8 @@ struct GemmToTune {
   bool transpose_b = false;
   Layout layout = Layout::row_major;
   std::uint64_t batch = 1;
+  Precision precision = Precision::exact;
+  std::optional<DType> result_type{};  ///< That of C: `type`, or f32 if that has 16 bits.
 };
 
 enum class StreamOperation { copy, mul, add, triad, nstream, dot };

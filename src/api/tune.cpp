@@ -45,13 +45,19 @@ TuneResult tune(const Device& device, const GemmToTune& work, const TuneOptions&
           fmt::format("a batch of {} products of {}x{}x{} is no work", work.batch, work.m, work.n,
                       work.k),
           "use 1 or more for each");
+  const DType result_type = work.result_type.value_or(work.type);
+  require(result_type == work.type || result_type == sum_type_of(work.type),
+          fmt::format("a product of {} cannot be {}", name_of(work.type), name_of(result_type)),
+          "give it their type, or f32 if that has 16 bits");
   const GemmShape shape{work.m,
                         work.n,
                         work.k,
                         work.batch,
                         work.transpose_a,
                         work.transpose_b,
-                        work.layout == Layout::row_major};
+                        work.layout == Layout::row_major,
+                        result_type != work.type,
+                        work.precision};
   return run(device, tuning::GemmTask{work.type, shape}, options);
 }
 

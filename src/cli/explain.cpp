@@ -15,6 +15,7 @@
 #include "cli/study_records.hpp"
 #include "cli/study_tables.hpp"
 #include "cli/tables.hpp"
+#include "kernels/gemm/variants.hpp"
 #include "measure/hardware.hpp"
 
 namespace isotach::cli {
@@ -134,6 +135,9 @@ Request for_ours(const ExplainFlags& flags, const std::optional<Target>& wanted)
   const bool is_gemm = flags.subject == "gemm";
   warn_of_unused(problems, is_gemm, !is_gemm);
   if (is_gemm) {
+    // Only the kernel-language kernel has twins in SYCL.
+    if (flags.models && flags.kernel.variant.empty() && request.target.dialect == Dialect::cuda)
+      request.task.preference.variant = kernels::tiled_gemm().name();
     request.task.work =
         tuning::GemmTask{type, problems.shapes_or_cube(hardware.default_gemm_extent(true)).front()};
   } else {
@@ -146,7 +150,10 @@ Request for_ours(const ExplainFlags& flags, const std::optional<Target>& wanted)
 
 Request request_of(const ExplainFlags& flags) {
   std::optional<Target> wanted;
-  if (!flags.arch.empty()) wanted = explain::target_of_architecture(flags.arch);
+  if (!flags.arch.empty()) {
+    wanted = flags.subject == "gemm" ? explain::gemm_target_of_architecture(flags.arch)
+                                     : explain::target_of_architecture(flags.arch);
+  }
   const bool is_ours = flags.subject == "gemm" ||
                        std::ranges::count(stream_ops, flags.subject, &StreamOpTraits::name) != 0;
   const LaunchFlags& launch = flags.launch;
@@ -186,6 +193,13 @@ void run_experiments(explain::Study& study, const explain::Specimen& specimen,
   }
 }
 
+void note_other_launches(std::vector<std::string>& notes, const explain::Specimen& specimen) {
+  const std::size_t launches = specimen.plan().steps.size();
+  if (launches < 2) return;
+  notes.push_back(fmt::format("the product takes {} launches, and only the code of {} was read",
+                              launches, specimen.source()->name));
+}
+
 std::string listings_text(const explain::Study& study, std::span<const std::string> kinds) {
   std::string text;
   const explain::Inspection& inspection = study.inspection;
@@ -212,6 +226,7 @@ ExitCode explain_command(const ExplainFlags& flags) {
   explain::Study study = study_code(specimen, device, lab);
   std::vector<std::string>& notes = study.inspection.notes;
   notes.insert(notes.begin(), request.notes.begin(), request.notes.end());
+  if (flags.subject == "gemm") note_other_launches(notes, specimen);
 
   std::vector<Result> results;
   ExitCode code = exit_fine;

@@ -130,7 +130,8 @@ Inspection inspect_cuda(const Source& source, const Target& target) {
       cuda::Nvrtc(target.architecture, newest_major(target))
           .compile_unit({.name = file,
                          .text = source.text,
-                         .flags = {revealing_flags.begin(), revealing_flags.end()}});
+                         .flags = {revealing_flags.begin(), revealing_flags.end()},
+                         .is_chip_specific = source.is_chip_specific});
   if (!compiled.succeeded()) throw compile_error(source, compiled.log);
   Inspection inspection = inspect_ptx({.origin = file,
                                        .entry = source.entry,

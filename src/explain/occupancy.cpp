@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "backends/cuda/nvrtc.hpp"
 #include "base/text.hpp"
 
 namespace isotach::explain {
@@ -188,6 +189,16 @@ Target target_of_architecture(std::string_view name) {
   } else {
     target.architecture = parse_whole<int>(split(sm.architecture, '_').back()).value_or(0);
   }
+  return target;
+}
+
+Target gemm_target_of_architecture(std::string_view name) {
+  Target target = target_of_architecture(name);
+  if (target.vendor != Vendor::nvidia) return target;
+  const Multiprocessor& sm = multiprocessor_of(name);
+  target.limits.dynamic_shared_bytes = sm.most_shared_bytes - sm.reserved_bytes;
+  target.cuda_major = cuda::newest_known_major;
+  target.compute_units = target.architecture >= 90 ? 132 : 108;  // an H100's, or an A100's
   return target;
 }
 

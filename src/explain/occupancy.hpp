@@ -48,6 +48,9 @@ std::string architecture_of(const Target& target);
 /// and of HIP for "gfx942". Throws for one that is not known, naming those that are.
 Target target_of_architecture(std::string_view name);
 
+/// The same with the size of a large GPU of that architecture, by which GEMM is planned.
+Target gemm_target_of_architecture(std::string_view name);
+
 /// Throws for an unknown architecture, and for a footprint that no kernel can have. A group that
 /// is only too much for this architecture has an occupancy of 0.
 Occupancy occupancy_of(std::string_view architecture, const Footprint& footprint);

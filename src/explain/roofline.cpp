@@ -16,10 +16,17 @@ namespace {
 
 Roofline demands_of(const tuning::GemmTask& gemm) {
   const GemmShape& shape = gemm.shape;
-  const u64 elements = shape.batch * (shape.m * shape.k + shape.k * shape.n + shape.m * shape.n);
-  return {.type = gemm.type,
-          .flops = gemm_workload(gemm.type, shape).amount,
-          .bytes = static_cast<double>(elements * size_of(gemm.type))};
+  const u64 bytes = (shape.m + shape.n) * shape.k * size_of(gemm.type) +
+                    shape.m * shape.n * size_of(packed_problem(gemm.type, shape).c_type());
+  Roofline roofline{.type = sum_type_of(gemm.type),
+                    .flops = gemm_workload(gemm.type, shape).amount,
+                    .bytes = static_cast<double>(shape.batch * bytes)};
+  if (is_half(gemm.type) || shape.precision != Precision::exact) {
+    roofline.notes.emplace_back(
+        "the arithmetic ceiling is that of f32 without matrix instructions, and a kernel that has "
+        "them can pass it");
+  }
+  return roofline;
 }
 
 u64 flops_per_element(StreamOp op) {
@@ -178,7 +185,8 @@ Roofline place_on_roofline(const Rig& rig, WgslExperiments* wgsl) {
         roofline.is_memory_bound()
             ? "it passes the memory ceiling, which is that of a copy; it may read more than it "
               "writes, or touch only a part of its arrays"
-            : "it passes the arithmetic ceiling; the driver may drop some of what was counted");
+            : "it passes the arithmetic ceiling; it may use matrix instructions, or the driver may "
+              "drop some of what was counted");
   }
   return roofline;
 }

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "kernels/choose.hpp"
+#include "kernels/main_step.hpp"
 #include "measure/gemm_fixture.hpp"
 #include "measure/stream_fixture.hpp"
 #include "user/variant.hpp"
@@ -13,6 +14,7 @@
 namespace isotach::explain {
 namespace {
 
+using kernels::source_of;
 using tuning::GemmTask;
 using tuning::KernelTask;
 using tuning::StreamTask;
@@ -63,9 +65,8 @@ std::optional<user::CompileRequest> Specimen::request() const {
 
 std::shared_ptr<const Source> Specimen::source() const {
   const Plan all = plan();
-  const auto source_of = [](const Step& step) {
-    return std::get<std::shared_ptr<const Source>>(step.work);
-  };
+  if (std::holds_alternative<GemmTask>(task_.work))
+    return source_of(kernels::main_step(all, row_.variant));
   const auto found = std::ranges::find_if(all.steps, [&](const Step& step) {
     return source_of(step)->buffer_accesses() != std::vector{Access::write};
   });
@@ -74,7 +75,8 @@ std::shared_ptr<const Source> Specimen::source() const {
 
 u64 Specimen::dynamic_shared_bytes() const {
   const auto* task = std::get_if<KernelTask>(&task_.work);
-  return task != nullptr ? user::UserKernel(task->kernel).group({task->launch}).shared_bytes : 0;
+  return task != nullptr ? user::UserKernel(task->kernel).group({task->launch}).shared_bytes
+                         : source()->dynamic_shared_bytes;
 }
 
 Plan Specimen::plan(bool zeroes_workgroup_memory) const {

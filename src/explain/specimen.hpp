@@ -28,7 +28,8 @@ class Specimen {
   /// For a user's kernel only.
   std::optional<user::CompileRequest> request() const;
 
-  /// For one of ours only: the first kernel of its plan that does more than clear the result.
+  /// For one of ours only: the kernel of its plan that does the work, not one that clears or
+  /// repacks.
   std::shared_ptr<const Source> source() const;
 
   u64 dynamic_shared_bytes() const;

@@ -31,10 +31,9 @@ Choice<Problem> choose_untuned(const Target& target, const Problem& problem,
 template <class Problem>
 Choice<Problem> choose_kernel(const Target& target, const Problem& problem,
                               const Preference& preference) {
-  const std::optional<Choice<Problem>> tuned = find_tuning(target, problem);
-  const std::string wanted = without_alias(preference).variant;
-  if (!tuned || (!wanted.empty() && wanted != tuned->variant->name()))
-    return choose_untuned(target, problem, preference);
+  const std::optional<Choice<Problem>> tuned =
+      find_tuning(target, problem, shipped_tunings(), without_alias(preference));
+  if (!tuned) return choose_untuned(target, problem, preference);
   Preference merged{std::string(tuned->variant->name()), preference.config};
   merged.config.insert(tuned->config.begin(), tuned->config.end());  // keeps the user's values
   return choose_untuned(target, problem, merged);

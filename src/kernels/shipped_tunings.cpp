@@ -33,7 +33,7 @@ std::optional<int> steps_between(const TunedProblem& first, const TunedProblem& 
   if (first.kind() != second.kind() || first.shape.size() != second.shape.size())
     return std::nullopt;
   // From here on a device is full and its caches overflow, and more of the same changes nothing.
-  const u64 plateau = first.workload == "gemm" ? 8192 : 64 * mib;
+  const u64 plateau = first.workload.starts_with("gemm") ? 8192 : 64 * mib;
   const auto level = [&](u64 extent) { return std::countr_zero(std::min(extent, plateau)); };
   const std::vector<u64> from = first.shape_class();
   const std::vector<u64> to = second.shape_class();

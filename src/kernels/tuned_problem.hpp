@@ -14,6 +14,9 @@ namespace isotach::kernels {
 std::optional<TunedProblem> tuned_problem(const GemmProblem& problem);
 std::optional<TunedProblem> tuned_problem(const StreamProblem& problem);
 
+/// The packed problem that the tuner ran, for a tuning of some GEMM's kind.
+GemmProblem measured_gemm(const TunedProblem& problem);
+
 using AnyProblem = std::variant<GemmProblem, StreamProblem>;
 
 /// A small problem of the same kind, which is quick to plan and has the same kernel whatever the

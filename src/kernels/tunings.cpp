@@ -21,15 +21,23 @@ namespace isotach::kernels {
 namespace fs = std::filesystem;
 namespace {
 
-/// What `tuning` names, checked as a user's flags are. Throws if it cannot run. A tuning decides
-/// what ordinary calls run, so it can name only the default variant.
+/// A tuning decides what ordinary calls run, so it can name only one of these.
+std::vector<const GemmVariant*> tunable(const Target& target, const GemmProblem& problem) {
+  return ordinary_variants(target, problem);
+}
+
+std::vector<const StreamVariant*> tunable(const Target& target, const StreamProblem& problem) {
+  return {variants_for(target, problem).front()};
+}
+
+/// What `tuning` names, checked as a user's flags are. Throws if it cannot run.
 template <class Problem>
 Choice<Problem> to_choice(const Tuning& tuning, const Target& target, const Problem& problem) {
-  const Variant<Problem>* const variant = variants_for(target, problem).front();
+  const std::vector<const Variant<Problem>*> variants = tunable(target, problem);
   Config config = tuning.config;
   // A tuning from before there was this parameter measured the kernel that has no loop.
-  if (variant->space().contains(groups_per_unit)) config.try_emplace(groups_per_unit, 0);
-  Choice<Problem> choice = choose<Problem>({variant}, target, problem, {tuning.variant, config});
+  if (variants.front()->space().contains(groups_per_unit)) config.try_emplace(groups_per_unit, 0);
+  Choice<Problem> choice = choose(variants, target, problem, {tuning.variant, config});
   if (choice.variant->name() != tuning.variant || choice.config != config) {
     throw Error(ErrorKind::invalid_argument, "it does not name a variant and all its parameters",
                 "tune it again");
@@ -52,15 +60,22 @@ auto with_sample(const Tuning& tuning, const Target& target, const Use& use) {
 }
 
 std::string source_hash(const Tuning& tuning, const Target& target) {
-  const Plan plan = with_sample(tuning, target, [&](const auto& choice, const auto& sample) {
+  Plan plan = with_sample(tuning, target, [&](const auto& choice, const auto& sample) {
     return choice.build(target, sample);
   });
-  const auto* source = std::get_if<std::shared_ptr<const Source>>(&plan.steps.front().work);
-  return source != nullptr ? fmt::format("{:016x}", stable_hash((*source)->text)) : "";
+  // A GEMM may start with a repack, so all its kernels count.
+  if (!tuning.problem.workload.starts_with("gemm")) plan.steps.resize(1);
+  std::string texts;
+  for (const Step& step : plan.steps) {
+    const auto* source = std::get_if<std::shared_ptr<const Source>>(&step.work);
+    if (source != nullptr && texts.find((*source)->text) == std::string::npos)
+      texts += (*source)->text;
+  }
+  return texts.empty() ? "" : fmt::format("{:016x}", stable_hash(texts));
 }
 
 /// A device of that back end with all the features and the most room that any has.
-std::optional<Target> roomiest_target(const std::string& backend) {
+std::optional<Target> roomiest_target(const std::string& backend, MatrixUnits matrices) {
   constexpr std::array<std::pair<std::string_view, std::optional<Dialect>>, 8> dialects{
       {{"cpu", std::nullopt},
        {"cuda", Dialect::cuda},
@@ -74,6 +89,15 @@ std::optional<Target> roomiest_target(const std::string& backend) {
     if (name != backend) continue;
     Target target{backend, dialect, {.f64 = true, .subgroups = true}, cuda_limits()};
     target.limits.shared_bytes = overflowed;
+    if (dialect == Dialect::cuda) {
+      target.architecture = 90;
+      target.cuda_major = 13;
+      target.compute_units = 132;
+      target.limits.dynamic_shared_bytes = 227 * kib;
+    } else if (dialect && is_shader(*dialect)) {
+      target.features.half_storage = true;
+      target.features.matrices = matrices;
+    }
     return target;
   }
   return std::nullopt;
@@ -101,9 +125,57 @@ std::optional<Tuning> stored_tuning(const Target& target, const TunedProblem& pr
   return remembered().get({root, target.name, tuning_key(device, problem)}, read);
 }
 
+/// Whether what was fastest for `measured` can be trusted with a neighbour. The heuristics know
+/// where one kernel gives way to another, and how tiles and slices fall into waves, all of which
+/// can change within a class. So they must see the two alike.
+bool carries_over(const Choice<GemmProblem>& choice, const Target& target,
+                  const GemmProblem& measured, const GemmProblem& neighbour) {
+  const auto usual_variant = [&](const GemmProblem& problem) {
+    return &default_variant(tunable(target, problem), target, problem);
+  };
+  if (usual_variant(measured) != usual_variant(neighbour)) return false;
+  // The general kernel comes last. It cuts k by itself, and its best tile changes only slowly.
+  return choice.variant == tunable(target, neighbour).back() ||
+         choice.variant->default_config(target, neighbour) ==
+             choice.variant->default_config(target, measured);
+}
+
+bool fits(const Choice<GemmProblem>& choice, const TunedProblem& tuned, const Target& target,
+          const GemmProblem& problem) {
+  if (problem.scratch_limit < default_scratch_limit) {
+    // A variant makes do with less, but is then no longer what was measured.
+    GemmProblem unbounded = problem;
+    unbounded.scratch_limit = default_scratch_limit;
+    if (choice.build(target, unbounded).scratch_bytes > problem.scratch_limit) return false;
+  }
+  const RowMajorGemm gemm(problem);
+  return tuned.shape == std::vector{gemm.m(), gemm.n(), gemm.k(), gemm.batch()} ||
+         carries_over(choice, target, measured_gemm(tuned), problem);
+}
+
+bool fits(const Choice<StreamProblem>& /*choice*/, const TunedProblem& /*tuned*/,
+          const Target& /*target*/, const StreamProblem& /*problem*/) {
+  return true;
+}
+
+/// A stored tuning was measured on this very device, and so may pick the variant. A shipped one
+/// only configures the variant that would run anyway.
+template <class Problem>
+bool is_wanted(const Variant<Problem>& variant, bool is_stored, const Target& target,
+               const Problem& problem, const Preference& preference) {
+  if (!preference.variant.empty()) return variant.name() == preference.variant;
+  if (!is_stored) {
+    return &variant ==
+           &default_variant(variants_for(target, problem), target, problem, preference.config);
+  }
+  const Space space = variant.space();
+  return std::ranges::all_of(preference.config,
+                             [&](const auto& change) { return space.contains(change.first); });
+}
+
 template <class Problem>
 std::optional<Choice<Problem>> find(const Target& target, const Problem& problem,
-                                    std::span<const Tuning> shipped) {
+                                    std::span<const Tuning> shipped, const Preference& preference) {
   const std::optional<TunedProblem> tuned = tuned_problem(problem);
   if (!tuned || target.device_name.empty()) return std::nullopt;
   const std::optional<Tuning> stored = stored_tuning(target, *tuned);
@@ -111,7 +183,11 @@ std::optional<Choice<Problem>> find(const Target& target, const Problem& problem
   if (stored) candidates.insert(candidates.begin(), &*stored);
   for (const Tuning* tuning : candidates) {
     try {
-      return to_choice(*tuning, target, problem);
+      Choice<Problem> choice = to_choice(*tuning, target, problem);
+      if (is_wanted(*choice.variant, stored && tuning == &*stored, target, problem, preference) &&
+          fits(choice, tuning->problem, target, problem)) {
+        return choice;
+      }
     } catch (const Error&) {
       // It was measured on a neighbour of this problem or device, and only the next may fit.
     }
@@ -127,7 +203,7 @@ fs::path store(const Target& target, const Problem& problem, const Choice<Proble
     throw Error(ErrorKind::invalid_argument, "only work done on a device can have a tuning",
                 "tune a problem that is not empty");
   }
-  if (choice.variant != variants_for(target, problem).front()) {
+  if (std::ranges::count(tunable(target, problem), choice.variant) == 0) {
     throw Error(ErrorKind::invalid_argument,
                 fmt::format("the store is for ordinary calls, which never run the {} variant",
                             choice.variant->name()),
@@ -158,13 +234,15 @@ fs::path store_tuning(const Target& target, const StreamProblem& problem,
 }
 
 std::optional<Choice<GemmProblem>> find_tuning(const Target& target, const GemmProblem& problem,
-                                               std::span<const Tuning> shipped) {
-  return find(target, problem, shipped);
+                                               std::span<const Tuning> shipped,
+                                               const Preference& preference) {
+  return find(target, problem, shipped, preference);
 }
 
 std::optional<Choice<StreamProblem>> find_tuning(const Target& target, const StreamProblem& problem,
-                                                 std::span<const Tuning> shipped) {
-  return find(target, problem, shipped);
+                                                 std::span<const Tuning> shipped,
+                                                 const Preference& preference) {
+  return find(target, problem, shipped, preference);
 }
 
 void forget_tunings() { remembered().clear(); }
@@ -179,9 +257,17 @@ std::optional<std::string> check_tuning(const Tuning& tuning, const Target& targ
 }
 
 std::optional<std::string> check_tuning(const Tuning& tuning) {
-  const std::optional<Target> target = roomiest_target(tuning.device.backend);
-  if (!target) return fmt::format("there is no back end '{}'", printable(tuning.device.backend));
-  return check_tuning(tuning, *target);
+  // No one device has the most of these, so it is enough to run with any.
+  constexpr std::array<MatrixUnits, 3> units{
+      {{8, 8, 8, 8, true}, {16, 16, 16, 64, true}, {16, 16, 16, 32, true}}};
+  std::optional<std::string> reason;
+  for (const MatrixUnits& matrices : units) {
+    const std::optional<Target> target = roomiest_target(tuning.device.backend, matrices);
+    if (!target) return fmt::format("there is no back end '{}'", printable(tuning.device.backend));
+    reason = check_tuning(tuning, *target);
+    if (!reason) break;
+  }
+  return reason;
 }
 
 std::optional<std::string> check_stored_tuning(const Tuning& tuning, const Target& target) {

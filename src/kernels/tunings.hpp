@@ -19,12 +19,15 @@ std::filesystem::path store_tuning(const Target& target, const GemmProblem& prob
 std::filesystem::path store_tuning(const Target& target, const StreamProblem& problem,
                                    const Choice<StreamProblem>& choice, double seconds);
 
-/// The stored tuning for this problem's class, else the nearest of `shipped`, if it can run here.
+/// The stored tuning for this problem's class, else the nearest of `shipped`, if it fits the
+/// problem and is of a variant that `preference` allows. The values in `preference` are not
+/// applied.
 std::optional<Choice<GemmProblem>> find_tuning(const Target& target, const GemmProblem& problem,
-                                               std::span<const Tuning> shipped = shipped_tunings());
+                                               std::span<const Tuning> shipped = shipped_tunings(),
+                                               const Preference& preference = {});
 std::optional<Choice<StreamProblem>> find_tuning(
     const Target& target, const StreamProblem& problem,
-    std::span<const Tuning> shipped = shipped_tunings());
+    std::span<const Tuning> shipped = shipped_tunings(), const Preference& preference = {});
 
 /// The store is read once for each class. This has it read again, as `store_tuning` does.
 void forget_tunings();

@@ -26,8 +26,12 @@ std::pair<user::KernelName, user::Launch> decode_kernel(const Json& json) {
 
 Json encode_work(const GemmTask& task) {
   const GemmShape& s = task.shape;
-  return {{"gemm", {s.m, s.n, s.k, s.batch, s.transpose_a, s.transpose_b, s.row_major}},
-          {"dtype", name_of(task.type)}};
+  Json json{{"gemm", {s.m, s.n, s.k, s.batch, s.transpose_a, s.transpose_b, s.row_major}},
+            {"dtype", name_of(task.type)}};
+  // This text names a run's journal, so a task without these must read as it always has.
+  if (s.wide_result) json["wide_result"] = true;
+  if (s.precision != Precision::exact) json["precision"] = name_of(s.precision);
+  return json;
 }
 
 Json encode_work(const StreamTask& task) {
@@ -97,7 +101,10 @@ Task decode_task(const Json& json) {
     task.work = StreamTask{type, json.at("stream").get<StreamOp>(), json.at("size")};
   } else {
     const Json& s = json.at("gemm");
-    task.work = GemmTask{type, {s.at(0), s.at(1), s.at(2), s.at(3), s.at(4), s.at(5), s.at(6)}};
+    task.work = GemmTask{
+        type,
+        {s.at(0), s.at(1), s.at(2), s.at(3), s.at(4), s.at(5), s.at(6),
+         json.value("wide_result", false), parse_precision(json.value("precision", "exact"))}};
   }
   return task;
 }

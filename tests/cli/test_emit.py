@@ -87,6 +87,17 @@ def test_the_problem_and_configuration_shape_the_kernel(isotach):
     assert math.prod(threads_in_comment(source)) == (64 // 8) * (64 // 4)
 
 
+def test_a_hand_written_variant_is_printed_only_by_name(isotach):
+    emit = ("emit", "gemm", "--dialect", "cuda", "--dtype", "bf16", "--shape", 1001)
+    assert "block_m=" in isotach.text(*emit)
+    source = isotach.text(*emit, "--variant", "wgmma")
+    assert source.startswith("// wgmma")
+    assert "#include" not in source
+    header = source[: source.index("\n\n")]
+    for phrase in ("1001 1001 1001", "a tensor map of bf16", "sm_90a", "repack, wgmma"):
+        assert phrase in header
+
+
 def test_a_dialect_needs_no_device(isotach):
     source = isotach.text("emit", "dot", "--dialect", "glsl", env={"ISOTACH_DEVICE": "cuda:99"})
     assert "Printed for portable glsl" in source

@@ -90,6 +90,13 @@ def test_our_own_kernels_are_clean(isotach, kernel):
     assert max(access["bytes"] for access in found["accesses"]) == 16
 
 
+def test_the_main_kernel_of_a_hand_written_plan_is_read(isotach):
+    flags = ("--dtype", "bf16", "--shape", 4095, "--variant", "wgmma", "--listing", "ptx")
+    found = isotach.json("explain", "gemm", *HOPPER, *flags)
+    assert "wgmma.mma_async" in found["listings"]["ptx"]
+    assert found["occupancy"]["shared_bytes"] > 48 * 1024
+
+
 @pytest.mark.parametrize("backend", ["cuda", "vulkan", "webgpu", "dawn"])
 def test_a_wait_after_each_launch_comes_first_for_a_tiny_kernel(isotach, need, backend):
     write(isotach, k_cu=cuda(DOUBLE), k_comp=glsl(DOUBLE), k_wgsl=wgsl(DOUBLE))

@@ -107,7 +107,7 @@ TEST_P(BadInput, MoreMemoryThanTheDeviceHas) {
 
 TEST_P(BadInput, AnUnknownVariantOrConfiguration) {
   const auto gemm_with = [&](const Preference& preference) {
-    run_gemm(zeros({2, 2}).view(), zeros({2, 2}).view(), zeros({2, 2}).view(), 1, 0, preference);
+    run_gemm(zeros({2, 2}).view(), zeros({2, 2}).view(), zeros({2, 2}).view(), {}, preference);
   };
   EXPECT_TRUE(is_refused([&] { gemm_with({.variant = "magic"}); }, {"'magic'", device().info().id},
                          ErrorKind::unsupported));

@@ -160,7 +160,8 @@ TEST_P(GpuDefaults, AreExactOnAProblemSmallEnoughToCheck) {
   for (const Target& gpu : gpus) {
     for (const u64 order : {512U, 4096U}) {
       const GemmProblem problem = packed_problem(DType::f32, {.m = order, .n = order, .k = order});
-      defaults.insert(kernels::choose_kernel(gpu, problem, {}).config);
+      const std::string general(kernels::ordinary_variants(gpu, problem).back()->name());
+      defaults.insert(kernels::choose_kernel(gpu, problem, {general}).config);
     }
   }
   for (const Config& config : defaults) {

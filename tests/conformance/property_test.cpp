@@ -46,12 +46,6 @@ void redraw(GemmCase& gemm, Random& random, const Config& tiles, u64 unit) {
   if (gemm.beta != 0) gemm.beta = random.one_of({1.0, -1.0, 2.0, 0.5});
 }
 
-/// A thread's products are unrolled, and compilers take many seconds over thousands of them.
-bool compiles_quickly(const Config& config) {
-  return !config.contains("thread_m") ||
-         config.at("thread_m") * config.at("thread_n") * config.at("block_k") <= 512;
-}
-
 class Property : public DeviceTest {
  protected:
   DType random_type(Random& random) const {
@@ -59,8 +53,9 @@ class Property : public DeviceTest {
   }
 
   void check_gemm(Random& random, DType type, const Config& config) const {
-    const Config tiles =
-        kernels::choose_kernel(target(), small_gemm(type), {.config = config}).config;
+    const Config tiles = kernels::choose_kernel(target(), small_gemm(type),
+                                                {std::string(general_gemm().name()), config})
+                             .config;
     GemmCase gemm{.type = type,
                   .beta = random.one_of({0.0, 1.0}),
                   .a = random_orientation(random),
@@ -75,12 +70,17 @@ class Property : public DeviceTest {
   }
 
   template <class Problem>
-  Config random_config(Random& random, const Problem& problem) const {
-    const Variant<Problem>& variant = *kernels::variants_for(target(), problem).front();
+  Config random_config(Random& random, const Variant<Problem>& variant,
+                       const Problem& problem) const {
     return random.point_of(variant.space(), [&](const Config& config) {
       return !variant.check(target(), problem, config) &&
              (is_long_run() || compiles_quickly(config));
     });
+  }
+
+  /// The one that takes any problem. gemm_variants_test.cpp has the others.
+  const GemmVariant& general_gemm() const {
+    return *kernels::ordinary_variants(target(), small_gemm(DType::f32)).back();
   }
 
   /// A GPU's time is dear, and its compilers are slow.
@@ -101,7 +101,7 @@ TEST_P(Property, GemmIsExactByDefault) {
 TEST_P(Property, GemmIsExactInEveryLegalConfiguration) {
   for_random_cases(gemm_kernels(), [&](Random& random) {
     const DType type = random_type(random);
-    check_gemm(random, type, random_config(random, small_gemm(type)));
+    check_gemm(random, type, random_config(random, general_gemm(), small_gemm(type)));
   });
 }
 
@@ -110,7 +110,9 @@ TEST_P(Property, StreamIsExactInEveryLegalConfiguration) {
     // Dot has a variant to itself, and so gets more than its share.
     StreamCase stream{.op = random.one_in(3) ? StreamOp::dot : stream_ops.at(random.below(5)).op,
                       .type = random_type(random)};
-    stream.config = random_config(random, StreamProblem{.type = stream.type, .op = stream.op});
+    const StreamProblem problem{.type = stream.type, .op = stream.op};
+    stream.config =
+        random_config(random, *kernels::variants_for(target(), problem).front(), problem);
     for (int i = 0; i < problems_per_kernel; ++i) {
       stream.size = random.below(u64{2} << random.below(16));
       const u64 unit = random.one_of<u64>({1, 4});

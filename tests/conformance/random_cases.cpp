@@ -21,6 +21,11 @@ Config Random::point_of(const Space& space, const std::function<bool(const Confi
 
 bool is_long_run() { return environment("ISOTACH_TEST_LONG").has_value(); }
 
+bool compiles_quickly(const Config& config) {
+  return !config.contains("thread_m") ||
+         config.at("thread_m") * config.at("thread_n") * config.at("block_k") <= 512;
+}
+
 void for_random_cases(u64 count, const std::function<void(Random&)>& check) {
   const u64 first = parse_size(environment("ISOTACH_TEST_SEED").value_or("1"));
   if (is_long_run()) count *= 4;

@@ -38,6 +38,17 @@ TEST_F(Tune, AGemmsWinnerIsWhatTheNextCallRuns) {
   EXPECT_FALSE(std::filesystem::is_empty(folder.path() / "tunings"));
 }
 
+TEST_F(Tune, AWideResultHasATuningOfItsOwn) {
+  tune(Device("cpu"),
+       GemmToTune{.m = 48, .n = 40, .k = 56, .type = DType::bf16, .result_type = DType::f32},
+       {.budget = 500ms});
+  const Target target = open_device("cpu")->target();
+  GemmProblem problem = packed_problem(DType::bf16, {.m = 48, .n = 40, .k = 56});
+  EXPECT_FALSE(kernels::find_tuning(target, problem).has_value());
+  problem.wide_result = true;
+  EXPECT_TRUE(kernels::find_tuning(target, problem).has_value());
+}
+
 TEST_F(Tune, AKernelOfTheUsersOwn) {
   try {
     find_adapter("vulkan");
@@ -64,6 +75,12 @@ TEST_F(Tune, RefusesWorkThatIsNone) {
   const Device cpu("cpu");
   EXPECT_TRUE(test::fails_with([&] { tune(cpu, GemmToTune{.m = 4, .n = 4}); },
                                ErrorKind::invalid_argument, {"4x4x0"}));
+  EXPECT_TRUE(test::fails_with(
+      [&] { tune(cpu, GemmToTune{.m = 4, .n = 4, .k = 4, .result_type = DType::f16}); },
+      ErrorKind::invalid_argument, {"f32", "f16"}));
+  EXPECT_TRUE(test::fails_with(
+      [&] { tune(cpu, GemmToTune{.m = 4, .n = 4, .k = 4, .precision = Precision::tf32}); },
+      ErrorKind::unsupported, {"tf32", "cpu"}));
   EXPECT_TRUE(test::fails_with([&] { tune(cpu, StreamToTune{.size = 8}, {.budget = 0s}); },
                                ErrorKind::invalid_argument, {"budget"}));
   EXPECT_TRUE(test::fails_with([&] { tune(cpu, StreamToTune{.size = 8, .type = DType::f16}); },

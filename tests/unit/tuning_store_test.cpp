@@ -5,11 +5,15 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
 
+#include "explain/occupancy.hpp"
 #include "kernels/choose.hpp"
 #include "kernels/tuned_problem.hpp"
 #include "support/errors.hpp"
 #include "support/temporary_cache.hpp"
+#include "tune/messages.hpp"
+#include "unit/released_tunings.hpp"
 
 namespace isotach::kernels {
 namespace {
@@ -27,6 +31,14 @@ Target gpu_named(const std::string& name, const std::string& id = "cuda:0") {
   target.device_name = name;
   target.driver = "driver 1";
   target.compiler = "compiler 1";
+  return target;
+}
+
+/// One that has all of CUDA's variants.
+Target hopper() {
+  Target target = explain::gemm_target_of_architecture("sm_90");
+  target.name = "cuda:0";
+  target.device_name = "NVIDIA H200";
   return target;
 }
 
@@ -228,6 +240,122 @@ TEST_F(Tunings, NeedAFolderOnlyToBeStored) {
   EXPECT_TRUE(test::fails_with([&] { tune(cube(1024)); }, ErrorKind::file, {"ISOTACH_CACHE"}));
   EXPECT_FALSE(is_tuned(gpu, cube(1024)));
   EXPECT_THAT(cache.take_warnings(), IsEmpty());
+}
+
+TEST_F(Tunings, ThatAnEarlierReleaseStoredAreStillUsed) {
+  fs::create_directories(cache.path() / "tunings");
+  for (const auto& [name, text] : test::released_tunings) {
+    overwrite(cache.path() / "tunings" / name, std::string(text));
+    const Tuning tuning = parse_tuning(parse_json(text, name), name);
+    const std::string& backend = tuning.device.backend;
+    Target target = backend == "cpu" ? Target{}
+                    : backend == "cuda"
+                        ? hopper()
+                        : portable_target(backend == "vulkan" ? Dialect::glsl : Dialect::wgsl);
+    target.name = backend;
+    target.limits.shared_bytes = 48 * kib;
+    target.device_name = tuning.device.name;
+    target.driver = tuning.device.driver;
+    target.compiler = tuning.device.compiler;
+    const auto choice = find_tuning(target, measured_gemm(tuning.problem), {});
+    EXPECT_EQ(choice ? choice->config : Config{}, tuning.config) << name;
+  }
+  EXPECT_THAT(cache.take_warnings(), IsEmpty());
+}
+
+TEST_F(Tunings, TellPrecisionsResultsAndSixteenByteLinesApart) {
+  const auto kind = [](DType type, const GemmShape& shape) {
+    const TunedProblem tuned = tuned_problem(packed_problem(type, shape)).value_or(TunedProblem{});
+    EXPECT_TRUE(sample_of(tuned).has_value()) << tuned.kind();
+    return tuned.kind();
+  };
+  EXPECT_EQ(kind(DType::f32, {12, 12, 12}), "gemm-f32-NN-align4");
+  EXPECT_EQ(kind(DType::f16, {12, 12, 12}), "gemm-f16-NN-align1");
+  EXPECT_EQ(kind(DType::bf16, {.m = 8, .n = 8, .k = 8, .wide_result = true}),
+            "gemm-wide-bf16-NN-align8");
+  EXPECT_EQ(kind(DType::f32, {.m = 8, .n = 8, .k = 8, .precision = Precision::tf32}),
+            "gemm-tf32-f32-NN-align4");
+  EXPECT_EQ(kind(DType::f32, {.m = 8, .n = 8, .k = 9, .precision = Precision::split}),
+            "gemm-split-f32-NN-align1");
+}
+
+TEST(TuningTasks, KeepTheTextThatNamesTheirJournalsAndCarryNewFields) {
+  tuning::Task task{"cpu", tuning::GemmTask{DType::f32, {1, 2, 3}}};
+  EXPECT_EQ(tuning::encode(task).dump(),
+            R"({"gemm":[1,2,3,1,false,false,true],"dtype":"f32","device":"cpu","variant":"",)"
+            R"("config":{},"from_scratch":false})");
+  task.work = tuning::GemmTask{DType::f32, {.wide_result = true, .precision = Precision::split}};
+  const GemmShape shape =
+      std::get<tuning::GemmTask>(tuning::decode_task(tuning::encode(task)).work).shape;
+  EXPECT_TRUE(shape.wide_result);
+  EXPECT_EQ(shape.precision, Precision::split);
+}
+
+/// On a device with several ordinary variants.
+class VariantTunings : public Tunings {
+ protected:
+  VariantTunings() { gpu = hopper(); }
+
+  static GemmProblem half(const GemmShape& shape) { return packed_problem(DType::bf16, shape); }
+
+  Choice<GemmProblem> store_default(const GemmProblem& problem,
+                                    const Preference& preference) const {
+    Choice<GemmProblem> choice = choose_untuned(gpu, problem, preference);
+    store_tuning(gpu, problem, choice, 1);
+    return choice;
+  }
+
+  bool has_tuning(const GemmProblem& problem) const {
+    return find_tuning(gpu, problem, {}).has_value();
+  }
+};
+
+TEST_F(VariantTunings, MayNameAnyOrdinaryVariantAndSurviveExport) {
+  const GemmProblem problem = half({64, 64, 64});
+  ASSERT_GT(ordinary_variants(gpu, problem).size(), 2);
+  for (const GemmVariant* variant : ordinary_variants(gpu, problem)) {
+    store_default(problem, {std::string(variant->name())});
+    EXPECT_EQ(choose_kernel(gpu, problem, {}).variant, variant);
+    EXPECT_EQ(check_tuning(store.list().at(0).tuning).value_or(""), "");
+    EXPECT_EQ(choose_kernel(gpu, problem, {.config = {{"block_m", 64}}}).variant, &tiled_gemm());
+  }
+  EXPECT_THAT(cache.take_warnings(), IsEmpty());
+}
+
+TEST_F(VariantTunings, AreFingerprintedByMoreThanARepackThatComesFirst) {
+  std::set<std::string> fingerprints;
+  for (const int tile_n : {64, 128}) {
+    store_default(half({1001, 1001, 1001}), {"wgmma", {{"tile_n", tile_n}}});
+    fingerprints.insert(store.list().at(0).tuning.source);
+  }
+  EXPECT_EQ(fingerprints.size(), 2);
+}
+
+TEST_F(VariantTunings, NeedAllTheScratchMemoryThatWasMeasured) {
+  GemmProblem problem = half({256, 256, 16384});
+  const u64 needed =
+      store_default(problem, {"wgmma", {{"slices", 4}}}).build(gpu, problem).scratch_bytes;
+  problem.scratch_limit = needed;
+  EXPECT_TRUE(has_tuning(problem));
+  problem.scratch_limit = needed - 1;
+  EXPECT_FALSE(has_tuning(problem));
+}
+
+TEST_F(VariantTunings, ServeOnlyNeighboursThatTheHeuristicSeesAlike) {
+  // All are of one class, but the last has four times the tiles of the first.
+  store_default(half({728, 728, 16384}), {});
+  EXPECT_TRUE(has_tuning(half({736, 736, 16384})));
+  EXPECT_FALSE(has_tuning(half({1448, 1448, 16384})));
+}
+
+TEST_F(VariantTunings, IfShippedOnlyConfigureTheVariantThatWouldRun) {
+  const GemmProblem problem = half({4096, 4096, 4096});
+  ASSERT_NE(choose_untuned(gpu, problem, {}).variant, &tiled_gemm());
+  const std::vector<Tuning> shipped{
+      {tuned_device(gpu), tuned_problem(problem).value_or(TunedProblem{}), "tiled", marked(3)}};
+  EXPECT_FALSE(find_tuning(gpu, problem, shipped).has_value());
+  EXPECT_TRUE(find_tuning(gpu, problem, shipped, {"tiled"}).has_value());
+  EXPECT_TRUE(find_tuning(gpu, problem, shipped, {.config = {{"block_m", 64}}}).has_value());
 }
 
 class ShippedTunings : public Tunings {

@@ -1,13 +1,37 @@
 #pragma once
 
-#include "runtime/variant.hpp"
+#include <isotach/gemm.hpp>
+
+#include "kernels/gemm/problem.hpp"
 #include "runtime/view.hpp"
 
 namespace isotach {
 
 /// Checks the operands and queues C = alpha A B + beta C. With no preference, the plan is kept for
 /// the next call of the same shape.
-void run_gemm(const View& a, const View& b, const View& c, double alpha, double beta,
+void run_gemm(const View& a, const View& b, const View& c, const GemmOptions& options,
               const Preference& preference = {});
+
+/// What a GemmPlan is a handle to.
+class PlannedGemm {
+ public:
+  PlannedGemm(const View& a, const View& b, const View& c, const GemmOptions& options,
+              const Preference& preference = {});
+
+  void run(const View& a, const View& b, const View& c, double alpha, double beta) const;
+
+  const Plan& plan() const { return executable_->plan; }
+  std::string_view variant() const { return variant_; }
+
+ private:
+  void check_fit(const GemmProblem& given) const;
+
+  std::shared_ptr<Context> context_;  // before its kernels, so that it goes last
+  GemmProblem problem_;
+  std::string_view variant_;
+  std::shared_ptr<const Executable> executable_;
+  /// Never the context's own, which moves when it grows and would leave a captured graph behind.
+  std::optional<Scratch> scratch_;
+};
 
 }  // namespace isotach
