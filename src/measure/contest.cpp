@@ -21,6 +21,7 @@ void verify(Entrant& entrant) {
   try {
     if (auto fault = entrant.fixture->verify(*entrant.executable))
       return fail(entrant, Status::wrong, *fault);
+    entrant.result.relative_error = entrant.fixture->relative_error();
     entrant.is_verified = true;
   } catch (const Error& error) {
     fail(entrant, Status::failed, error.what());
@@ -64,6 +65,7 @@ void compare(Result& ours, const Result& theirs) {
   for (double* value : {&ratio.value, &ratio.low, &ratio.high})
     *value *= ours.workload.amount / theirs.workload.amount;
   ours.baseline = {theirs.variant, theirs.device, theirs.rate(), ratio};
+  ours.baseline->relative_error = theirs.relative_error;
 }
 
 }  // namespace

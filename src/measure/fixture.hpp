@@ -22,6 +22,9 @@ class Fixture : Pinned {
   /// Runs it on poisoned outputs, and says what is wrong with the result, if anything is.
   virtual std::optional<std::string> verify(const Executable& executable) = 0;
 
+  /// Of the last result that it verified, where it measures that.
+  virtual std::optional<double> relative_error() const { return std::nullopt; }
+
   /// Whether a run changes its own inputs, so that `restore` must come before each timed one.
   virtual bool works_in_place() const { return false; }
   virtual void restore() {}

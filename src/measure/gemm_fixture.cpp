@@ -1,17 +1,33 @@
 #include "measure/gemm_fixture.hpp"
 
 #include <algorithm>
-#include <vector>
+#include <memory>
 
 #include <fmt/format.h>
-
-#include "measure/gemm_check.hpp"
 
 namespace isotach {
 namespace {
 
 template <Real T>
 constexpr T finite_poison = static_cast<T>(1e30);
+
+/// Memory whose pages all the threads have touched. For one thread to touch a gigabyte, as a
+/// vector's does, takes longer than to check it.
+class HostBytes {
+ public:
+  explicit HostBytes(u64 size) : bytes_(std::make_unique_for_overwrite<Array>(size)), size_(size) {
+#pragma omp parallel for if (size > 16 * mib)
+    for (u64 i = 0; i < size; i += 4 * kib) bytes_[i] = {};
+  }
+
+  std::span<std::byte> span() const { return {bytes_.get(), size_}; }
+
+ private:
+  using Array = std::byte[];  // NOLINT(*-avoid-c-arrays): no container leaves memory untouched
+
+  std::unique_ptr<Array> bytes_;
+  u64 size_;
+};
 
 }  // namespace
 
@@ -22,11 +38,11 @@ GemmFixture::GemmFixture(const std::shared_ptr<Context>& context, const GemmProb
       poison_(poison),
       a_(context, problem.type, span_of(problem.a)),
       b_(context, problem.type, span_of(problem.b)),
-      c_(context, problem.type, span_of(problem.c)) {
+      c_(context, problem.c_type(), span_of(problem.c)) {
   a_.fill_random(seed_);
   b_.fill_random(seed_ + 1);
   if (poison == Poison::nan) return;
-  with_real(problem.type,
+  with_real(problem.c_type(),
             [&]<class T>(T) { c_.set_poison(std::as_bytes(std::span(&finite_poison<T>, 1))); });
 }
 
@@ -45,20 +61,24 @@ std::array<View, 3> GemmFixture::fresh_views() {
   return {a_.view(3, problem_.a), b_.view(3, problem_.b), c_.view(3, problem_.c)};
 }
 
-std::optional<std::string> GemmFixture::check_result() const {
-  const std::optional<std::string> fault = with_real(problem_.type, [&]<class T>(T) {
-    std::vector<T> c(span_of(problem_.c));
-    c_.read<T>(0, c);
-    std::optional<std::string> wrong = check_product<T>(problem_, RandomValues<T>(seed_),
-                                                        RandomValues<T>(seed_ + 1), c, seed_ + 2);
-    if (!wrong || poison_ == Poison::nan) return wrong;
-    if (const auto unwritten = std::ranges::count(c, finite_poison<T>); unwritten != 0) {
-      *wrong += fmt::format(", and {} of the {} elements still hold the {} that C began with",
-                            unwritten, c.size(), finite_poison<T>);
-    }
-    return wrong;
-  });
-  return fault ? fault : c_.check_zones();
+std::optional<std::string> GemmFixture::check_result() {
+  const u64 count = span_of(problem_.c);
+  const HostBytes c(count * size_of(problem_.c_type()));
+  c_.read_all(c.span());
+  if (!check_) check_ = ProductCheck::make(problem_, seed_);
+  Judgement judgement = check_->judge(c.span());
+  relative_error_ = judgement.relative_error;
+  if (!judgement.fault) return c_.check_zones();
+  if (poison_ == Poison::nan) return judgement.fault;
+
+  const std::span<const std::byte> poison = c_.poison_element();
+  u64 unwritten = 0;
+  for (u64 i = 0; i < count; ++i) {
+    if (std::ranges::equal(c.span().subspan(i * poison.size(), poison.size()), poison)) ++unwritten;
+  }
+  if (unwritten == 0) return judgement.fault;
+  return fmt::format("{}, and {} of the {} elements still hold the {} that C began with",
+                     *judgement.fault, unwritten, count, finite_poison<f64>);
 }
 
 }  // namespace isotach

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+
 #include "kernels/gemm/problem.hpp"
 #include "measure/fixture.hpp"
+#include "measure/gemm_check.hpp"
 #include "measure/guarded_array.hpp"
 
 namespace isotach {
@@ -22,21 +25,25 @@ class GemmFixture final : public Fixture {
   void run(const Executable& executable) override;
   std::vector<Scalar> inputs() const override { return {inputs_.begin(), inputs_.end()}; }
   std::optional<std::string> verify(const Executable& executable) override;
+  std::optional<double> relative_error() const override { return relative_error_; }
   bool has_rival_threads() const override { return !context().target().dialect; }
 
   /// For a caller that runs the product in its own way: A, B and a poisoned C, and then the
   /// verdict.
   std::array<View, 3> fresh_views();
-  std::optional<std::string> check_result() const;
+  std::optional<std::string> check_result();
 
  private:
   GemmProblem problem_;
   u64 seed_;
   Poison poison_;
-  std::array<Scalar, 2> inputs_{real_scalar(problem_.type, 1), real_scalar(problem_.type, 0)};
+  std::array<Scalar, 2> inputs_{real_scalar(problem_.sum_type(), 1),
+                                real_scalar(problem_.sum_type(), 0)};
   GuardedArray a_;
   GuardedArray b_;
   GuardedArray c_;
+  std::unique_ptr<const ProductCheck> check_;  ///< Made for the first result, and kept.
+  std::optional<double> relative_error_;
 };
 
 }  // namespace isotach

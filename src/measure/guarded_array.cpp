@@ -74,7 +74,7 @@ void GuardedArray::fill_with(std::span<const std::byte> element) {
 
 void GuardedArray::fill_random(u64 seed) {
   poison_zones();
-  with_real(type_, [&]<class T>(T) {
+  with_float(type_, [&]<class T>(T) {
     const RandomValues<T> values(seed);
     std::vector<T> chunk;
     for (u64 first = 0; first < size_; first += host_chunk) {

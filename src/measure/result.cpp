@@ -39,6 +39,8 @@ std::string Workload::title() const {
     text += fmt::format(" {}x{}x{} {} {}", shape->m, shape->n, shape->k, transposes_of(*shape),
                         shape->row_major ? "row" : "col");
     if (shape->batch != 1) text += fmt::format(" batch={}", shape->batch);
+    if (shape->precision != Precision::exact) text += fmt::format(" {}", name_of(shape->precision));
+    if (shape->wide_result && type && is_half(*type)) text += " out=f32";
   }
   return text;
 }

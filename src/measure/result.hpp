@@ -22,7 +22,8 @@ struct Workload {
   std::optional<GemmShape> shape{};
   std::optional<u64> size{};
   double amount = 0;
-  std::string unit{};  ///< Of `amount` a second: "flop/s"
+  std::string unit{};   ///< Of `amount` a second: "flop/s"
+  std::string label{};  ///< The user's own words for it, which are no part of its title.
 
   /// "gemm f32 4096x4096x4096 NN row"
   std::string title() const;
@@ -38,7 +39,9 @@ struct Baseline {
   std::string name;
   std::string device;
   double rate = 0;
-  Ratio ratio;  ///< Our speed over its.
+  Ratio ratio;            ///< Our speed over its.
+  std::string library{};  ///< Which one ran, where `name` stands for the better of several.
+  std::optional<double> relative_error{};
 };
 
 /// One variant on one workload and device. It has samples only if its status is ok.
@@ -52,9 +55,11 @@ struct Result {
   std::string note{};             ///< Why it is not ok.
   std::vector<double> samples{};  ///< Seconds per run.
   std::optional<Baseline> baseline{};
-  std::string baseline_note{};  ///< Why there is none, where one would be expected.
-  bool is_peer = false;         ///< It is another's library, shown beside ours.
-  bool is_bad_input = false;    ///< It failed by the fault of a user's file or flags.
+  std::string baseline_note{};             ///< Why there is none, where one would be expected.
+  std::optional<double> relative_error{};  ///< Of a GEMM: |error| / |true result|, on a sample.
+  bool is_peer = false;                    ///< It is another's library, shown beside ours.
+  bool is_users = false;                   ///< It is a kernel of the user's own, shown beside ours.
+  bool is_bad_input = false;               ///< It failed by the fault of a user's file or flags.
 
   double seconds() const { return median(samples); }
   double rate() const { return workload.amount / seconds(); }
