@@ -104,6 +104,8 @@ install_opencl() {
   fi
 }
 
+install_cutlass() { conda_environment "$deps/cutlass" "$root/.ci/cutlass-environment.yml"; }
+
 install_sycl() { conda_environment "$deps/sycl" "$root/.ci/sycl-environment.yml"; }
 
 # Holds a lock until the script or its subshell ends, so that two runs do not build at once.

@@ -65,6 +65,9 @@ set_source_files_properties(backends/hip/platform.cpp PROPERTIES COMPILE_DEFINIT
   "ISOTACH_PINNED_HIP=\"${PROJECT_SOURCE_DIR}/.deps/hip\";ISOTACH_BUILD_FOLDER=\"${PROJECT_BINARY_DIR}\"")
 set_source_files_properties(backends/opencl/platforms.cpp measure/baselines/clblast.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_PINNED_OPENCL="${PROJECT_SOURCE_DIR}/.deps/opencl")
+set_source_files_properties(measure/baselines/cutlass.cpp PROPERTIES
+  COMPILE_DEFINITIONS ISOTACH_PINNED_CUTLASS="${PROJECT_SOURCE_DIR}/.deps/cutlass")
+isotach_embed(isotach cutlass_gemm_source ${CMAKE_CURRENT_SOURCE_DIR}/measure/baselines/cutlass_gemm.cu)
 set_source_files_properties(explain/cuda/tools.cpp PROPERTIES
   COMPILE_DEFINITIONS ISOTACH_PINNED_PROGRAMS="${PROJECT_SOURCE_DIR}/.deps/env/bin")
 

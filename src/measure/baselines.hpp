@@ -15,6 +15,13 @@ const GemmVariant& cublas();
 /// "cublas" or "cublasLt", for a plan of `cublas` that has run. Empty for another variant's plan.
 std::string_view cublas_winner(const Plan& plan);
 
+/// For bf16 on Hopper. nvcc compiles it for each pair of transposes, which takes a minute or so,
+/// into the cache's cutlass/. $ISOTACH_CUTLASS_LIBRARY names such a library, in place of all that.
+const GemmVariant& cutlass();
+
+/// Whether the user has installed CUTLASS or named it.
+bool wants_cutlass();
+
 /// For an opencl device. It is no vendor's, and stands in where there is none. Its first call of
 /// each type compiles its kernels, which takes many seconds.
 const GemmVariant& clblast();

@@ -75,6 +75,12 @@ std::vector<Result> placed_by_speed(std::vector<Result> rows, std::size_t fixed)
   return rows;
 }
 
+void name_winner(std::vector<Result>& results, const Plan& baselines_plan) {
+  for (Result& result : results) {
+    if (result.baseline) result.baseline->library = baselines::cublas_winner(baselines_plan);
+  }
+}
+
 }  // namespace
 
 Bench::Bench(Hardware hardware, BenchSettings settings)
@@ -92,7 +98,8 @@ Entrant Bench::enter(const Workload& workload, const DeviceInfo& device, bool is
   } catch (const Error& error) {
     const bool cannot =
         error.kind() == ErrorKind::unsupported || error.kind() == ErrorKind::invalid_argument;
-    if (cannot && is_required) throw;
+    entrant.result.is_bad_input = cannot && is_required;
+    if (entrant.result.is_bad_input && !settings_.keeps_going) throw;
     entrant.result.status = cannot ? Status::skipped : Status::failed;
     entrant.result.note = error.what();
   }
@@ -134,6 +141,7 @@ Entrant Bench::enter_gemm(Product& product, const DeviceInfo& device,
 Entrant Bench::enter_own(const Product& product, const DeviceInfo& device, const OwnGemm& own) {
   return enter(product.workload, device, false, [&](Entrant& entrant, const auto& context) {
     entrant.result.variant = user::title_of(own.kernel);
+    entrant.result.is_users = true;
     // It has operands of its own, which it may spoil without harm to the others.
     entrant.fixture = std::make_shared<GemmFixture>(context, product.problem, settings_.seed,
                                                     GemmFixture::Poison::finite);
@@ -180,6 +188,8 @@ std::vector<Result> Bench::hold_gemm_contest(Product& product, std::vector<Entra
                              hardware_.is_cpu() ? baselines::openblas() : baselines::cublas());
     if (has_clblast && !lists_vendor)
       entrants.push_back(enter_library(product, *opencl, baselines::clblast()));
+    if (hardware_.is_cuda() && product.problem.type == DType::bf16 && baselines::wants_cutlass())
+      entrants.push_back(enter_library(product, hardware_.reference, baselines::cutlass()));
   } else if (has_any_ready(entrants) && has_clblast) {
     baseline = enter_library(product, *opencl, baselines::clblast());
   } else {
@@ -192,6 +202,7 @@ std::vector<Result> Bench::hold_gemm_contest(Product& product, std::vector<Entra
 
   std::vector<Result> results = placed_by_speed(
       hold_contest(std::move(entrants), baseline ? &*baseline : nullptr, sampling_), built_in);
+  if (baseline && baseline->executable) name_winner(results, baseline->executable->plan);
   if ((lists_vendor || !has_vendor) && baseline && !baseline->result.samples.empty())
     results.push_back(baseline->result);
   return results;

@@ -16,6 +16,8 @@ struct BenchSettings {
   Preference preference{};
   /// Whether the user named the devices. If so, work that one cannot do is an error, not a skip.
   bool devices_are_named = false;
+  /// Such an error marks its row as bad input, and does not end the run.
+  bool keeps_going = false;
   u64 seed = 0;
   /// Timed beside our GEMMs, each on the device that it names.
   std::vector<OwnGemm> own_gemms{};
