@@ -16,6 +16,7 @@
 #include "cli/flags.hpp"
 #include "cli/launch_flags.hpp"
 #include "cli/records.hpp"
+#include "cli/shape_summary.hpp"
 #include "cli/side_by_side.hpp"
 #include "cli/sycl_bundle.hpp"
 #include "cli/tables.hpp"
@@ -37,7 +38,7 @@ std::vector<DeviceInfo> named_devices(std::string_view names, std::span<const Ow
   return devices;
 }
 
-void check_own_gemms_fit(const BenchFlags& flags, const GemmShape& shape, bool has_gemm) {
+void check_own_gemms_fit(const BenchFlags& flags, const Problems& problems, bool has_gemm) {
   const LaunchFlags& launch = flags.launch;
   if (flags.own_gemms.empty()) {
     if ((launch.groups + launch.threads + launch.shared + launch.file).empty() &&
@@ -51,10 +52,15 @@ void check_own_gemms_fit(const BenchFlags& flags, const GemmShape& shape, bool h
     throw Error(ErrorKind::invalid_argument, "--with takes a GEMM, and no GEMM is to be run",
                 "name the workload ladder or gemm");
   }
-  if (shape.transpose_a || shape.transpose_b || !shape.row_major || shape.batch != 1) {
+  if (std::ranges::any_of(problems.types, is_half)) {
+    throw Error(ErrorKind::invalid_argument, "a kernel given to --with multiplies f32 or f64",
+                "leave f16 and bf16 out of --dtype");
+  }
+  for (const GemmShape& shape : problems.shapes_or_cube(1)) {
+    if (!shape.transpose_a && !shape.transpose_b && shape.row_major && shape.batch == 1) continue;
     throw Error(ErrorKind::invalid_argument,
                 "a kernel given to --with multiplies one pair of row-major matrices",
-                "leave out --trans, --layout and --batch");
+                "leave out --trans, --layout and --batch, and such rows of --shapes");
   }
 }
 
@@ -73,7 +79,9 @@ std::vector<OwnGemm> parse_own_gemms(const BenchFlags& flags) {
   return all;
 }
 
-std::vector<std::string> distinct_workloads(const std::vector<std::string>& named) {
+std::vector<std::string> distinct_workloads(const BenchFlags& flags) {
+  const std::vector<std::string>& named = flags.workloads;
+  if (named.empty() && !flags.shapes_file.empty()) return {"gemm"};
   if (named.empty()) return {"gemm", "stream", "launch"};
   std::vector<std::string> workloads;
   for (const std::string& name : named) {
@@ -122,14 +130,22 @@ struct Job {
       const u64 extent = workload == "ladder" && hardware.reference.software
                              ? 128
                              : hardware.default_gemm_extent(machine_has_gpu);
-      for (const GemmShape& shape : problems.shapes_or_cube(extent)) {
-        add(workload == "gemm"     ? bench.gemm(type, shape)
-            : workload == "ladder" ? bench.ladder(type, shape)
-                                   : time_first_calls(hardware, settings, type, shape));
+      const std::vector<GemmShape> shapes = problems.shapes_or_cube(extent);
+      for (std::size_t i = 0; i < shapes.size(); ++i) {
+        add(labelled(i, workload == "gemm" ? bench.gemm(type, shapes[i])
+                        : workload == "ladder"
+                            ? bench.ladder(type, shapes[i])
+                            : time_first_calls(hardware, settings, type, shapes[i])));
       }
     }
     if (workload == "stream") compare_models(hardware, results, bench.peak_bytes_per_second());
     return results;
+  }
+
+  std::vector<Result> labelled(std::size_t shape, std::vector<Result> rows) const {
+    if (problems.labels.empty()) return rows;
+    for (Result& row : rows) row.workload.label = problems.labels[shape];
+    return rows;
   }
 
   void compare_models(const Hardware& hardware, std::span<const Result> results, double peak) {
@@ -153,7 +169,8 @@ bool has_run_a_problem(std::span<const Result> results) {
 /// The table may have gone unprinted, and the exit code alone does not say which row it is about.
 void complain_of_faults(std::span<const Result> results) {
   for (const Result& result : results) {
-    if (result.status != Status::wrong && result.status != Status::failed) continue;
+    if (result.status != Status::wrong && result.status != Status::failed && !result.is_bad_input)
+      continue;
     fmt::print(stderr, "isotach: {} on {}{}{}: {}: {}\n", result.workload.title(), result.device,
                result.variant.empty() ? "" : ", ", result.variant, name_of(result.status),
                result.note);
@@ -175,16 +192,18 @@ ExitCode bench_command(const BenchFlags& flags) {
   Job job{parse_problems(flags.problem),
           {.preference = parse_preference(flags.kernel),
            .devices_are_named = !names.empty(),
+           .keeps_going = !flags.shapes_file.empty(),
            .seed = std::random_device()(),
            .on_start = [](const std::string& title) { show_progress("measuring " + title); }}};
 
-  const std::vector<std::string> workloads = distinct_workloads(flags.workloads);
+  const std::vector<std::string> workloads = distinct_workloads(flags);
   const auto runs = [&](const char* name) { return std::ranges::count(workloads, name) != 0; };
   const bool has_gemm = runs("gemm") || runs("ladder");
+  if (!flags.shapes_file.empty()) add_listed_shapes(job.problems, flags.shapes_file);
   warn_of_unused(job.problems, has_gemm || runs("first-call"), runs("stream") || runs("vec"));
   if (runs("vec") && job.problems.types != std::vector{DType::f32})
     throw Error(ErrorKind::invalid_argument, "bench vec runs in f32 only", "leave out --dtype");
-  check_own_gemms_fit(flags, job.problems.gemm, has_gemm);
+  check_own_gemms_fit(flags, job.problems, has_gemm);
   job.settings.own_gemms = parse_own_gemms(flags);
 
   const std::vector<DeviceInfo> named =
@@ -204,11 +223,18 @@ ExitCode bench_command(const BenchFlags& flags) {
   // Tables are held back until something has run, so that a refusal leaves stdout empty.
   std::string tables = to_table(list);
   std::vector<Result> results;
+  Json summary;
   for (const std::string& workload : workloads) {
     const std::size_t first = results.size();
     for (const Hardware& hardware : all_hardware)
       std::ranges::move(job.run(workload, hardware), std::back_inserter(results));
-    tables += '\n' + to_table(std::span(results).subspan(first)) + std::exchange(job.models, {});
+    const std::span<const Result> rows = std::span(results).subspan(first);
+    tables += '\n' + to_table(rows) + std::exchange(job.models, {});
+    if (workload == "gemm" && !flags.shapes_file.empty()) {
+      const std::vector<ShapeSummary> summaries = summarise_shapes(rows);
+      tables += '\n' + to_table(summaries);
+      summary = to_json(summaries);
+    }
     if (has_run_a_problem(results)) report.say(std::exchange(tables, {}));
   }
 
@@ -221,6 +247,7 @@ ExitCode bench_command(const BenchFlags& flags) {
   Json body = to_json(list);
   body["seed"] = job.settings.seed;
   body["results"] = to_json(results, job.peaks);
+  if (!summary.is_null()) body["summary"] = summary;
   report.save(body, to_csv(results, job.peaks));
   complain_of_faults(results);
   return exit_code_for(results);

@@ -31,6 +31,8 @@ struct ProblemFlags {
   std::string layout = "row";
   std::string batch = "1";
   std::vector<std::string> sizes;
+  std::string precision = "exact";
+  std::string result_type;  ///< Empty for that of A and B.
 };
 
 struct LaunchFlags {
@@ -49,6 +51,7 @@ struct BenchFlags {
   ProblemFlags problem;
   KernelFlags kernel;
   OutputFlags output;
+  std::string shapes_file;
   std::vector<std::string> own_gemms;  ///< Each --with.
   LaunchFlags launch;
 };
@@ -60,6 +63,8 @@ struct GemmFlags {
   std::string output;
   std::string alpha = "1";
   std::string beta;
+  std::string precision = "exact";
+  std::string result_type;
   std::string device;
   KernelFlags kernel;
 };

@@ -42,6 +42,8 @@ Command child_for(const DeviceInfo& device, DType type, const GemmShape& shape,
   add("--trans", transposes_of(shape));
   add("--layout", shape.row_major ? "row" : "col");
   add("--batch", std::to_string(shape.batch));
+  add("--precision", name_of(shape.precision));
+  add("--out-dtype", name_of(packed_problem(type, shape).c_type()));
   add("--variant", preference.variant);
   add("--config", format_config(preference.config));
   return command;
@@ -86,14 +88,15 @@ std::vector<Result> time_first_calls(const Hardware& hardware, const BenchSettin
 ExitCode first_call_command(const BenchFlags& flags) {
   const Problems problems = parse_problems(flags.problem);
   const std::shared_ptr<Context> context = open_device(flags.devices);
-  const DType type = problems.types.front();
-  if (const auto reason = check_real_type(context->target(), type)) refuse_type(*reason);
-  GemmFixture fixture(context, packed_problem(type, problems.shapes_or_cube(1).front()), 1);
+  const GemmProblem problem =
+      packed_problem(problems.types.front(), problems.shapes_or_cube(1).front());
+  if (const auto reason = check_arithmetic(context->target(), problem)) refuse_type(*reason);
+  GemmFixture fixture(context, problem, 1);
   const auto [a, b, c] = fixture.fresh_views();
   context->wait();
 
   const double start = host_seconds();
-  run_gemm(a, b, c, 1, 0, parse_preference(flags.kernel));
+  run_gemm(a, b, c, {.precision = problem.precision}, parse_preference(flags.kernel));
   context->wait();
   const double seconds = host_seconds() - start;
 

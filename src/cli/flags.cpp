@@ -3,11 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include <fmt/format.h>
 
 #include "backends/registry.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
+#include "measure/shape_list.hpp"
 
 namespace isotach::cli {
 namespace {
@@ -66,13 +70,52 @@ Problems parse_problems(const ProblemFlags& flags) {
   Problems problems{.gemm = {.batch = parse_count("--batch", flags.batch),
                              .transpose_a = flags.transposes.front() == 'T',
                              .transpose_b = flags.transposes.back() == 'T',
-                             .row_major = flags.layout == "row"}};
+                             .row_major = flags.layout == "row",
+                             .precision = parse_precision(flags.precision)}};
   for (const std::string& type : flags.types) add_once(problems.types, parse_dtype(type));
+  for (const DType type : problems.types) {
+    if (check_gemm_type(type, problems.gemm.precision, flags.result_type))
+      problems.gemm.wide_result = true;
+  }
   const auto extents = [](const GemmShape& shape) { return std::array{shape.m, shape.n, shape.k}; };
   for (const std::string& shape : flags.shapes)
     add_once(problems.shapes, parse_shape(problems.gemm, shape), extents);
   for (const std::string& size : flags.sizes) add_once(problems.sizes, parse_count("--size", size));
   return problems;
+}
+
+void add_listed_shapes(Problems& problems, const std::string& path) {
+  const auto identity = [](const GemmShape& shape) {
+    return std::tuple(shape.m, shape.n, shape.k, shape.batch, shape.transpose_a, shape.transpose_b);
+  };
+  std::map<decltype(identity({})), std::size_t> places;
+  for (const GemmShape& shape : problems.shapes) places.emplace(identity(shape), places.size());
+  problems.labels.resize(problems.shapes.size());
+  const std::string bytes = read_file(path == "-" ? "/dev/stdin" : path, 16 * mib);
+  for (const auto& [shape, label] : parse_shape_list(bytes, path, problems.gemm)) {
+    const auto [place, is_new] = places.emplace(identity(shape), places.size());
+    if (is_new) {
+      problems.shapes.push_back(shape);
+      problems.labels.emplace_back();
+    }
+    std::string& known = problems.labels[place->second];
+    if (!label.empty() && label != known) known += (known.empty() ? "" : "; ") + label;
+  }
+}
+
+bool check_gemm_type(DType type, Precision precision, const std::string& result_type) {
+  if (precision != Precision::exact && type != DType::f32) {
+    throw Error(
+        ErrorKind::invalid_argument,
+        fmt::format("the {} precision is for f32, not {}", name_of(precision), name_of(type)),
+        "leave out --precision, or use f32 alone");
+  }
+  const DType result = result_type.empty() ? type : parse_dtype(result_type);
+  if (result == type || result == sum_type_of(type)) return result != type;
+  throw Error(
+      ErrorKind::invalid_argument,
+      fmt::format("--out-dtype is {}, which no product of {} has", result_type, name_of(type)),
+      "a result has the type of A and B, or f32 if that is f16 or bf16");
 }
 
 Problems parse_one_problem(const ProblemFlags& flags, std::string_view what_it_does) {
@@ -87,6 +130,8 @@ Problems parse_one_problem(const ProblemFlags& flags, std::string_view what_it_d
 void warn_of_unused(const Problems& problems, bool has_gemm, bool has_stream) {
   if (!has_gemm && !problems.shapes.empty())
     fmt::print(stderr, "isotach: --shape is ignored: it is for GEMM, and STREAM takes --size\n");
+  if (!has_gemm && (problems.gemm.precision != Precision::exact || problems.gemm.wide_result))
+    fmt::print(stderr, "isotach: --precision and --out-dtype are ignored: they are for GEMM\n");
   if (!has_stream && !problems.sizes.empty())
     fmt::print(stderr, "isotach: --size is ignored: it is for STREAM, and GEMM takes --shape\n");
 }

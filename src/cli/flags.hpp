@@ -17,12 +17,20 @@ struct Problems {
   GemmShape gemm;                 ///< Everything but m, n and k.
   std::vector<GemmShape> shapes;  ///< Empty for the default, as is the next.
   std::vector<u64> sizes;
+  std::vector<std::string> labels{};  ///< One for each of `shapes`, if any came from a file.
 
   std::vector<GemmShape> shapes_or_cube(u64 extent) const;
   std::vector<u64> sizes_or(u64 size) const;
 };
 
 Problems parse_problems(const ProblemFlags& flags);
+
+/// Adds the shapes that a CSV file lists. "-" is stdin.
+void add_listed_shapes(Problems& problems, const std::string& path);
+
+/// Refuses a precision or a type of result that no GEMM of `type` has. Returns whether the result
+/// is wider than `type`.
+bool check_gemm_type(DType type, Precision precision, const std::string& result_type);
 
 /// For a command that is about one kernel, and so takes no lists.
 Problems parse_one_problem(const ProblemFlags& flags, std::string_view what_it_does);

@@ -19,20 +19,16 @@ namespace {
                               std::string_view problem, std::string_view remedy) {
   const auto describe = [](const MatrixFile& file) {
     return fmt::format("'{}' is {} {}", file.path(), shape_text(file.view()),
-                       name_of(file.stored_type()));
+                       name_of(file.view().type));
   };
   throw Error(ErrorKind::invalid_argument,
               fmt::format("{} and {}: {}", describe(first), describe(second), problem), remedy);
 }
 
-void check_same_type(const MatrixFile& first, const MatrixFile& second) {
-  if (first.stored_type() != second.stored_type())
-    refuse_pair(first, second, "their types differ", "convert one with astype");
-}
-
 /// The product's shape, as numpy.matmul gives it. It is checked here, before any data is read.
 View product_of(const MatrixFile& a_file, const MatrixFile& b_file) {
-  check_same_type(a_file, b_file);
+  if (a_file.view().type != b_file.view().type)
+    refuse_pair(a_file, b_file, "their types differ", "convert one with astype");
   const Strided& a = a_file.view().layout;
   const Strided& b = b_file.view().layout;
   if (a.columns != b.rows) {
@@ -53,7 +49,7 @@ View product_of(const MatrixFile& a_file, const MatrixFile& b_file) {
 void check_fits(std::string_view flag, double value, DType type) {
   using Limits = std::numeric_limits<f32>;
   const double magnitude = std::abs(value);
-  if (type != DType::f32 || value == 0 || !std::isfinite(value)) return;
+  if (sum_type_of(type) != DType::f32 || value == 0 || !std::isfinite(value)) return;
   if (magnitude >= double{Limits::denorm_min()} && magnitude <= double{Limits::max()}) return;
   throw Error(ErrorKind::invalid_argument,
               fmt::format("{} is {}, which is outside the range of f32", flag, value),
@@ -80,12 +76,19 @@ ExitCode gemm_command(const GemmFlags& flags) {
 
   MatrixFile a_file(flags.a);
   MatrixFile b_file(flags.b);
-  const View product = product_of(a_file, b_file);
+  View product = product_of(a_file, b_file);
+  const GemmProblem arithmetic{.type = product.type, .precision = parse_precision(flags.precision)};
+  if (check_gemm_type(arithmetic.type, arithmetic.precision, flags.result_type))
+    product.type = arithmetic.sum_type();
   check_fits("--alpha", alpha, product.type);
   check_fits("--beta", beta, product.type);
   std::optional<MatrixFile> c_file;
   if (!flags.c.empty()) {
-    check_same_type(a_file, c_file.emplace(flags.c));
+    if (c_file.emplace(flags.c).view().type != product.type) {
+      refuse_pair(a_file, *c_file,
+                  fmt::format("C is not of the result's type, {}", name_of(product.type)),
+                  "convert one with astype");
+    }
     if (shape_text(c_file->view()) != shape_text(product)) {
       throw Error(ErrorKind::invalid_argument,
                   fmt::format("'{}' is {}, but the product is {}", flags.c,
@@ -97,15 +100,15 @@ ExitCode gemm_command(const GemmFlags& flags) {
 
   const std::shared_ptr<Context> context =
       open_one_device(flags.device.empty() ? default_device() : flags.device);
-  if (const auto reason = check_real_type(context->target(), product.type)) refuse_type(*reason);
+  if (const auto reason = check_arithmetic(context->target(), arithmetic)) refuse_type(*reason);
   const View a = allocated(context, a_file.view());
   const View b = allocated(context, b_file.view());
   const View c = allocated(context, product);
   a_file.upload(a);
   b_file.upload(b);
   if (c_file) c_file->upload(c);
-  run_gemm(a, b, c, alpha, beta, preference);
-  save_matrices(c, a_file.stored_type(), flags.output);
+  run_gemm(a, b, c, {.alpha = alpha, .beta = beta, .precision = arithmetic.precision}, preference);
+  save_matrices(c, flags.output);
   return exit_fine;
 }
 

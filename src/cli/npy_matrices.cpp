@@ -15,18 +15,6 @@ namespace {
 
 constexpr u64 chunk_elements = u64{1} << 20U;
 
-template <class From, class To>
-std::vector<std::byte> converted(std::span<const std::byte> bytes, To (*convert)(From)) {
-  std::vector<std::byte> result(bytes.size() / sizeof(From) * sizeof(To));
-  for (std::size_t i = 0; i < bytes.size() / sizeof(From); ++i) {
-    From from{};
-    std::memcpy(&from, &bytes[i * sizeof(From)], sizeof from);
-    const To to = convert(from);
-    std::memcpy(&result[i * sizeof(To)], &to, sizeof to);
-  }
-  return result;
-}
-
 }  // namespace
 
 MatrixFile::MatrixFile(const std::string& path)
@@ -40,16 +28,16 @@ MatrixFile::MatrixFile(const std::string& path)
                 "reshape it to two dimensions, or to three with the batch first");
   }
   const u64 batch = rank == 3 ? header.shape.front() : 1;
-  view_ = {.type = device_type(header.type),
+  view_ = {.type = header.type,
            .rank = narrow<int>(rank),
            .layout = packed(batch, header.shape[rank - 2], header.shape[rank - 1],
                             !header.fortran_order || batch != 1)};
 }
 
 std::vector<std::byte> MatrixFile::read_elements(u64 count) {
-  std::vector<std::byte> bytes(count * size_of(stored_type()));
+  std::vector<std::byte> bytes(count * size_of(view_.type));
   reader_.read(bytes);
-  return stored_type() == DType::f16 ? converted(bytes, widen_f16) : bytes;
+  return bytes;
 }
 
 void MatrixFile::upload(const View& to) {
@@ -78,7 +66,7 @@ void MatrixFile::upload(const View& to) {
   }
 }
 
-void save_matrices(const View& from, DType stored_type, const std::string& destination) {
+void save_matrices(const View& from, const std::string& destination) {
   std::optional<OutputFile> file;
   if (destination != "-") file.emplace(destination);
   const auto write = [&](std::span<const std::byte> bytes) {
@@ -88,14 +76,14 @@ void save_matrices(const View& from, DType stored_type, const std::string& desti
 
   const std::array extents{from.layout.batch, from.layout.rows, from.layout.columns};
   const std::string preamble =
-      npy_preamble(stored_type, std::span(extents).last(narrow<std::size_t>(from.rank)));
+      npy_preamble(from.type, std::span(extents).last(narrow<std::size_t>(from.rank)));
   write(std::as_bytes(std::span(preamble)));
   const u64 count = element_count(from.layout);
   std::vector<std::byte> bytes;
   for (u64 first = 0; first < count; first += chunk_elements) {
     bytes.resize(std::min(chunk_elements, count - first) * size_of(from.type));
     from.buffer->read(first * size_of(from.type), bytes);
-    stored_type == DType::f16 ? write(converted(bytes, round_to_f16)) : write(bytes);
+    write(bytes);
   }
   if (file) file->commit();
 }

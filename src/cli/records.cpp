@@ -17,6 +17,8 @@ Json device_record(const DeviceInfo& device) {
           {"memory_bytes", device.memory_bytes != 0 ? Json(device.memory_bytes) : Json()}};
 }
 
+Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
 Json result_record(const Result& result, const Peaks& peaks) {
   const Workload& workload = result.workload;
   Json row{{"workload", workload.name},
@@ -28,7 +30,12 @@ Json result_record(const Result& result, const Peaks& peaks) {
     row["trans"] = transposes_of(*shape);
     row["layout"] = shape->row_major ? "row" : "col";
     row["batch"] = shape->batch;
-    row["precision"] = "exact";
+    row["precision"] = name_of(shape->precision);
+    row["out_dtype"] = shape->wide_result && workload.type
+                           ? Json(name_of(sum_type_of(*workload.type)))
+                           : row["dtype"];
+    row["label"] = or_null(workload.label);
+    row["relative_error"] = number_or_null(result.relative_error);
   }
   if (workload.size) row["size"] = *workload.size;
   row.update({{"key", result.key()},
@@ -58,6 +65,11 @@ Json result_record(const Result& result, const Peaks& peaks) {
                        {"rate", baseline->rate},
                        {"ratio", baseline->ratio.value},
                        {"interval", {baseline->ratio.low, baseline->ratio.high}}};
+    if (workload.shape) {
+      row["baseline"].update(
+          {{"library", baseline->library.empty() ? baseline->name : baseline->library},
+           {"relative_error", number_or_null(baseline->relative_error)}});
+    }
   }
   return row;
 }
@@ -108,36 +120,42 @@ Rows to_csv(const DeviceList& list) {
 }
 
 Rows to_csv(std::span<const Result> results, const Peaks& peaks) {
-  return flatten(to_json(results, peaks), {{"workload", "/workload"},
-                                           {"device", "/device"},
-                                           {"variant", "/variant"},
-                                           {"dtype", "/dtype"},
-                                           {"m", "/shape/0"},
-                                           {"n", "/shape/1"},
-                                           {"k", "/shape/2"},
-                                           {"trans", "/trans"},
-                                           {"layout", "/layout"},
-                                           {"batch", "/batch"},
-                                           {"precision", "/precision"},
-                                           {"size", "/size"},
-                                           {"key", "/key"},
-                                           {"config", "/config"},
-                                           {"clock", "/clock"},
-                                           {"peer", "/peer"},
-                                           {"status", "/status"},
-                                           {"median_seconds", "/seconds/median"},
-                                           {"min_seconds", "/seconds/min"},
-                                           {"rate", "/rate"},
-                                           {"unit", "/unit"},
-                                           {"baseline", "/baseline/name"},
-                                           {"baseline_rate", "/baseline/rate"},
-                                           {"ratio", "/baseline/ratio"},
-                                           {"ratio_low", "/baseline/interval/0"},
-                                           {"ratio_high", "/baseline/interval/1"},
-                                           {"note", "/note"},
-                                           {"baseline_note", "/baseline_note"},
-                                           {"peak_rate", "/peak/rate"},
-                                           {"peak_fraction", "/peak/fraction"}});
+  return flatten(to_json(results, peaks),
+                 {{"workload", "/workload"},
+                  {"device", "/device"},
+                  {"variant", "/variant"},
+                  {"dtype", "/dtype"},
+                  {"m", "/shape/0"},
+                  {"n", "/shape/1"},
+                  {"k", "/shape/2"},
+                  {"trans", "/trans"},
+                  {"layout", "/layout"},
+                  {"batch", "/batch"},
+                  {"precision", "/precision"},
+                  {"size", "/size"},
+                  {"key", "/key"},
+                  {"config", "/config"},
+                  {"clock", "/clock"},
+                  {"peer", "/peer"},
+                  {"status", "/status"},
+                  {"median_seconds", "/seconds/median"},
+                  {"min_seconds", "/seconds/min"},
+                  {"rate", "/rate"},
+                  {"unit", "/unit"},
+                  {"baseline", "/baseline/name"},
+                  {"baseline_rate", "/baseline/rate"},
+                  {"ratio", "/baseline/ratio"},
+                  {"ratio_low", "/baseline/interval/0"},
+                  {"ratio_high", "/baseline/interval/1"},
+                  {"note", "/note"},
+                  {"baseline_note", "/baseline_note"},
+                  {"peak_rate", "/peak/rate"},
+                  {"peak_fraction", "/peak/fraction"},
+                  {"out_dtype", "/out_dtype"},
+                  {"label", "/label"},
+                  {"relative_error", "/relative_error"},
+                  {"baseline_library", "/baseline/library"},
+                  {"baseline_relative_error", "/baseline/relative_error"}});
 }
 
 }  // namespace isotach::cli

@@ -18,22 +18,40 @@ std::string digits(double value) {
   return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2);
 }
 
-std::vector<std::string> row_of(const Result& result) {
+std::string error_text(const std::optional<double>& error) {
+  return error ? fmt::format("{:.1e}", *error) : "";
+}
+
+/// Whether its error is not simply that of f32 or f64.
+bool trades_precision(const Result& result) {
+  const Workload& workload = result.workload;
+  return result.relative_error && workload.shape && workload.type &&
+         (workload.shape->precision != Precision::exact || is_half(*workload.type));
+}
+
+std::vector<std::string> row_of(const Result& result, bool with_errors, bool with_label) {
+  const std::string& label = result.workload.label;
   std::vector<std::string> row{result.workload.title(), result.device, result.variant};
   if (result.status != Status::ok) {
-    row.push_back(fmt::format("{}: {}", name_of(result.status), result.note));
+    row.push_back(fmt::format("{}: {}{}{}", name_of(result.status), result.note,
+                              label.empty() ? "" : "  ", label));
     return row;
   }
   const std::string& unit = result.workload.unit;
   row.insert(row.end(), {format_seconds(result.seconds()), format_rate(result.rate(), unit)});
   if (const auto& baseline = result.baseline) {
     row.insert(row.end(),
-               {baseline->name, format_rate(baseline->rate, unit),
-                fmt::format("{:.3f}", baseline->ratio.value),
+               {baseline->library.empty() ? baseline->name : baseline->library,
+                format_rate(baseline->rate, unit), fmt::format("{:.3f}", baseline->ratio.value),
                 fmt::format("{:.3f}-{:.3f}", baseline->ratio.low, baseline->ratio.high)});
   } else {
     row.insert(row.end(), {result.baseline_note.empty() ? "" : "none", "", "", ""});
   }
+  if (with_errors) {
+    row.insert(row.end(), {error_text(result.relative_error),
+                           result.baseline ? error_text(result.baseline->relative_error) : ""});
+  }
+  if (with_label) row.push_back(label);
   return row;
 }
 
@@ -67,22 +85,33 @@ std::string to_table(const DeviceList& list) {
 std::string to_table(std::span<const Result> results) {
   Rows rows{{"workload", "device", "variant", "time", "speed", "baseline", "its speed", "ratio",
              "99% interval"}};
+  std::string alignment = "lllrrlrrr";
+  const bool with_errors = std::ranges::any_of(results, trades_precision);
+  if (with_errors) {
+    rows.front().insert(rows.front().end(), {"error", "its error"});
+    alignment += "rr";
+  }
+  const bool with_labels = std::ranges::any_of(
+      results, [](const Result& result) { return !result.workload.label.empty(); });
+  if (with_labels) {
+    rows.front().emplace_back("label");
+    alignment += 'l';
+  }
   std::map<std::string, std::set<std::string>> without_baseline;
   for (const Result& result : results) {
-    rows.push_back(row_of(result));
+    rows.push_back(row_of(result, with_errors, with_labels));
     if (result.status == Status::ok && !result.baseline_note.empty())
       without_baseline[result.baseline_note].insert(result.device);
   }
 
   // Launches have a time and nothing else.
   constexpr std::size_t through_time = 4;
-  std::string_view alignment = "lllrrlrrr";
   if (std::ranges::all_of(results, [](const Result& result) {
         return format_rate(1, result.workload.unit).empty();
       })) {
     for (std::vector<std::string>& row : rows) row.resize(std::min(row.size(), through_time + 1));
     rows.front().back().clear();
-    alignment = alignment.substr(0, through_time + 1);
+    alignment.resize(through_time + 1);
   }
   std::string text = format_table(rows, alignment);
   for (const auto& [note, devices] : without_baseline)

@@ -22,7 +22,8 @@ FIELDS_OF_EVERY_ROW = {
 CSV_HEADER = (
     "workload,device,variant,dtype,m,n,k,trans,layout,batch,precision,size,key,config,clock,peer,"
     "status,median_seconds,min_seconds,rate,unit,baseline,baseline_rate,ratio,ratio_low,ratio_high,"
-    "note,baseline_note,peak_rate,peak_fraction"
+    "note,baseline_note,peak_rate,peak_fraction,out_dtype,label,relative_error,baseline_library,"
+    "baseline_relative_error"
 )
 
 
@@ -62,6 +63,8 @@ def as_csv_record(row):
         "min_seconds": seconds.get("min"),
         "baseline": baseline.get("name"),
         "baseline_rate": baseline.get("rate"),
+        "baseline_library": baseline.get("library"),
+        "baseline_relative_error": baseline.get("relative_error"),
         "ratio": baseline.get("ratio"),
         **{f"peak_{name}": value for name, value in (row["peak"] or {}).items()},
     }
@@ -98,7 +101,8 @@ def test_a_row_holds_its_whole_problem(whole_run):
     }
     for row in whole_run.rows:
         problem = problems.get(row["workload"], {"size": SIZE})
-        assert set(row) == FIELDS_OF_EVERY_ROW | set(problem)
+        more = {"out_dtype", "label", "relative_error"} if "shape" in problem else set()
+        assert set(row) == FIELDS_OF_EVERY_ROW | set(problem) | more
         assert problem.items() <= row.items()
         assert row["dtype"] == (None if row["workload"] == "launch" else "f32")
         assert row["clock"] in ("device", "host")

@@ -31,6 +31,7 @@ add_fuzzer(argument base/npy.cpp user/argument*.cpp user/element.cpp)
 add_fuzzer(expression expr/*.cpp)
 add_fuzzer(npy base/npy.cpp)
 add_fuzzer(ptx user/ptx_signature.cpp user/ptx_tokens.cpp)
+add_fuzzer(shapes base/csv.cpp measure/shape_list.cpp)
 add_fuzzer(spirv user/spirv*.cpp)
 add_fuzzer(wgsl user/wgsl_constants.cpp user/wgsl_declarations.cpp user/wgsl_defines.cpp
   user/wgsl_numbers.cpp user/wgsl_operations.cpp user/wgsl_tokens.cpp user/wgsl_types.cpp)
