@@ -17,7 +17,6 @@ Caches ask_c_library() {
   };
   ask(_SC_LEVEL1_DCACHE_SIZE, caches.l1);
   ask(_SC_LEVEL2_CACHE_SIZE, caches.l2);
-  ask(_SC_LEVEL3_CACHE_SIZE, caches.l3);
 #endif
   return caches;
 }
@@ -37,7 +36,6 @@ Caches read_caches(const std::filesystem::path& folder, Caches caches) {
     if (type == "Instruction" || size == 0 || unit != 'K') continue;
     if (level == 1) caches.l1 = size * kib;
     if (level == 2) caches.l2 = size * kib;
-    if (level == 3) caches.l3 = size * kib;
   }
 }
 

@@ -6,11 +6,10 @@
 
 namespace isotach {
 
-/// The bytes in the data caches that one core uses. Few processors have less than the defaults.
+/// The bytes in a core's two nearest caches of data. The defaults suit most processors.
 struct Caches {
   u64 l1 = 32 * kib;
   u64 l2 = 512 * kib;
-  u64 l3 = 8 * mib;
 };
 
 /// `caches`, with each size that a folder laid out as Linux's cpu0/cache gives in its place.

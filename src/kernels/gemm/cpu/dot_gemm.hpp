@@ -4,7 +4,7 @@
 #include <array>
 
 #include "kernels/gemm/cpu/operands.hpp"
-#include "kernels/gemm/cpu/team.hpp"
+#include "kernels/gemm/cpu/sharing.hpp"
 
 namespace isotach::kernels::cpu {
 
@@ -25,8 +25,9 @@ class DotGemm {
     const bool is_wide = problem_.m() <= problem_.n();
     const u64 length = is_wide ? problem_.n() : problem_.m();
     const u64 strips = ceil_div(length, dot_rows);
-    Team::run(std::min(threads_, problem_.batch() * strips), [&](const Team& team) {
-      team.share_out(problem_.batch() * strips, [&](u64 item) {
+    Items items(problem_.batch() * strips, threads_);
+    on_threads(std::min(threads_, problem_.batch() * strips), [&](u64 thread) {
+      items.take_all(thread, [&](u64 item) {
         const auto product = Operands<In, Out>::of(problem_, call, item / strips);
         const u64 along = item % strips * dot_rows;
         for (u64 across = 0; across < std::min(problem_.m(), problem_.n()); across += dot_rows)

@@ -118,9 +118,6 @@ HWY_INLINE void add_step(const T* (&a)[Height], u64 p, const T* b,
 #pragma GCC unroll 4
   for (u64 j = 0; j < Vectors; ++j) {
     row[j] = hn::Load(d, b + j * lanes<T>);
-    // A sliver of the widest vectors is too large for L1, and comes from L2.
-    if constexpr (sizeof(row[j]) == cache_line)
-      __builtin_prefetch(b + (8 * tile_vectors + j) * lanes<T>);
   }
 #pragma GCC unroll 8
   for (u64 i = 0; i < Height; ++i) {
@@ -130,9 +127,31 @@ HWY_INLINE void add_step(const T* (&a)[Height], u64 p, const T* b,
   }
 }
 
+HWY_INLINE void fetch_into_l2(const void* line) { __builtin_prefetch(line, 0, 2); }
+
+/// Spreads the fetching of bytes over a loop's turns, since a burst would stall the loads behind
+/// it.
+class Fetcher {
+ public:
+  /// With no bytes it asks for `near` each time, which spares the loop a branch.
+  Fetcher(Bytes bytes, u64 turns, const void* near)
+      : at_(bytes.empty() ? static_cast<const std::byte*>(near) : bytes.data()),
+        step_(bytes.empty() || turns == 0 ? 0 : std::min(cache_line, bytes.size() / turns)) {}
+
+  void fetch() {
+    fetch_into_l2(at_);
+    at_ += step_;
+  }
+
+ private:
+  const std::byte* at_;
+  u64 step_;
+};
+
 template <Real T, u64 Height, u64 Vectors>
 HWY_NOINLINE void multiply_in_registers(const TileProduct<T>& product) {
   constexpr u64 pitch = tile_vectors * lanes<T>;
+  constexpr u64 steps_per_turn = 4;
   constexpr u64 line = cache_line / sizeof(T);
   const u64 rows = product.extent.rows;
   const Rows<T> c = product.c;
@@ -146,19 +165,21 @@ HWY_NOINLINE void multiply_in_registers(const TileProduct<T>& product) {
 #pragma GCC unroll 4
     for (u64 j = 0; j < Vectors; ++j) {
       sums[i][j] = hn::Zero(Tag<T>());
-      if (j * lanes<T> % line == 0) __builtin_prefetch(c[row] + j * lanes<T>, 0, 2);
+      if (j * lanes<T> % line == 0) fetch_into_l2(c[row] + j * lanes<T>);
     }
-    __builtin_prefetch(c[row] + Vectors * lanes<T> - 1, 0, 2);
+    fetch_into_l2(c[row] + Vectors * lanes<T> - 1);
   }
 
   const T* b = product.b;
-  const T* upcoming = product.upcoming;
+  const u64 turns = product.depth / steps_per_turn;
+  Fetcher first(product.upcoming[0], turns, b);
+  Fetcher second(product.upcoming[1], turns, b);
   u64 p = 0;
-  for (const u64 end = round_down(product.depth, steps_per_fetch); p < end; p += steps_per_fetch) {
-    __builtin_prefetch(upcoming, 0, 2);
-    upcoming += line;
+  for (; p < turns * steps_per_turn; p += steps_per_turn) {
+    first.fetch();
+    second.fetch();
 #pragma GCC unroll 4
-    for (u64 step = 0; step < steps_per_fetch; ++step, b += pitch) add_step(a, p + step, b, sums);
+    for (u64 step = 0; step < steps_per_turn; ++step, b += pitch) add_step(a, p + step, b, sums);
   }
   for (; p < product.depth; ++p, b += pitch) add_step(a, p, b, sums);
 

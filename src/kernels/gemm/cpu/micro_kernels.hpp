@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -42,6 +45,8 @@ struct Scaling {
 /// No instruction set's tile has more elements.
 inline constexpr u64 most_tile_elements = 384;
 
+using Bytes = std::span<const std::byte>;
+
 /// A tile is as much of C as the vector registers hold.
 template <Real T>
 struct TileProduct {
@@ -49,13 +54,10 @@ struct TileProduct {
   u64 depth = 0;
   Rows<const T> a;
   const T* b = nullptr;  ///< A sliver: `depth` aligned rows, each as long as a whole tile's.
-  Rows<T> c;
-  Scaling<T> scaling;
-  /// What to fetch into L2 meanwhile: a cache line for every `steps_per_fetch` of the depth.
-  const T* upcoming = nullptr;
+  Rows<T> c{};
+  Scaling<T> scaling{};
+  std::array<Bytes, 2> upcoming{};  ///< What to fetch into L2 meanwhile.
 };
-
-inline constexpr u64 steps_per_fetch = 4;
 
 /// `dot` takes up to this many rows of each operand.
 inline constexpr u64 dot_rows = 4;

@@ -15,6 +15,11 @@ struct Matrix {
     // NOLINTNEXTLINE(*-suspicious-call-argument)
     return {is_transposed ? stored.from(column, row) : stored.from(row, column), is_transposed};
   }
+
+  /// What `stored` has of so much of the matrix.
+  Extent stored_extent(Extent extent) const {
+    return is_transposed ? Extent{extent.columns, extent.rows} : extent;
+  }
 };
 
 /// One product of a batch.

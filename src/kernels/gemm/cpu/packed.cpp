@@ -15,7 +15,6 @@ namespace {
 
 Machine host_machine(DType type) {
   return {.tile = with_float(type, []<class T>(T) { return micro_kernels<T>().tile; }),
-          .caches = host_caches(),
           .threads = narrow<u64>(omp_get_max_threads())};
 }
 
@@ -61,12 +60,12 @@ class PackedGemm final : public GemmVariant {
 
   Space space() const override {
     return {{"block_m", {24, 48, 96, 144, 192, 384}},
-            {"block_n", {64, 512, 1024, 2048, 4096}},
+            {"block_n", {64, 128, 256, 512, 1024, 2048, 4096}},
             {"block_k", {32, 128, 192, 256, 384, 512}}};
   }
 
   Config default_config(const Target& /*target*/, const GemmProblem& problem) const override {
-    const Blocks blocks = blocks_for(host_machine(problem.type), problem.type);
+    const Blocks blocks = blocks_for(RowMajorGemm(problem), host_caches());
     const Space choices = space();
     const auto at_most = [&](const char* parameter, u64 most) {
       const std::vector<int>& values = choices.at(parameter);

@@ -1,152 +1,111 @@
 #include "kernels/gemm/cpu/schedule.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace isotach::kernels::cpu {
 namespace {
 
 // Costs, in the multiplications that one core does in the same time.
-constexpr double cost_to_move = 16;      // an element, from memory or another core
-constexpr double cost_to_meet = 0x1p18;  // waking a thread, or two barriers
-
-/// So many that a slow thread's last piece does not keep the rest waiting long.
-constexpr u64 pieces_per_thread = 4;
+constexpr double cost_to_move = 16;      // an element, from memory
+constexpr double cost_to_wake = 0x1p18;  // a thread
+constexpr double cost_to_join = 0x1p22;  // a thread at its pass, and fetch the panel that it has
 
 /// A block of A that meets no more slivers of B than this is not worth packing.
 constexpr u64 few_slivers = 8;
 
 double real(u64 count) { return static_cast<double>(count); }
 
-/// The size, in whole `unit`s, of the fewest equal parts of `extent` that are about `most` or less.
-u64 even_part(u64 extent, u64 most, u64 unit) {
-  return round_up(ceil_div(extent, ceil_div(extent, std::max(most, unit))), unit);
+/// Of so much of C, for each step along k.
+double cost_of(Extent extent) {
+  const double rows = real(extent.rows);
+  const double columns = real(extent.columns);
+  return rows * columns + cost_to_move * (rows + columns);
 }
 
-class Scheduler {
- public:
-  Scheduler(const RowMajorGemm& problem, const Machine& machine, Blocks most)
-      : problem_(problem),
-        machine_(machine),
-        most_(most),
-        threads_(threads_for(problem, machine.threads)),
-        sum_bytes_(size_of(problem.sum_type())),
-        depth_(std::min(problem.k(), even_part(problem.k(), most.k, cache_line / sum_bytes_))),
-        keeps_sums_(is_half(problem.c_type()) && depth_ < problem.k()) {}
+/// The size of each of `parts` equal parts of `extent`, in whole `unit`s.
+u64 part_of(u64 extent, u64 parts, u64 unit) { return round_up(ceil_div(extent, parts), unit); }
 
-  Schedule best() const {
-    const Schedule apart = with_own_pieces();
-    if (threads_ == 1) return apart;
-    const Schedule together = with_shared_pieces();
-    return overhead(together) < overhead(apart) ? together : apart;
-  }
+u64 pieces_of(const GemmProblem& problem, Extent piece) {
+  return problem.batch() * ceil_div(problem.m(), piece.rows) * ceil_div(problem.n(), piece.columns);
+}
 
-  Schedule with_own_pieces() const {
-    u64 columns = most_.n;
-    // Only a thread that has the machine to itself, and many blocks to go, gains from L3.
-    if (threads_ > 1 || problem_.m() <= most_.m)
-      columns = std::min(columns, machine_.caches.l2 / 2 / (depth_ * sum_bytes_));
-    Extent piece = even_piece({keeps_sums_ ? 4 * most_.m : problem_.m(), columns});
-    const Extent tile = machine_.tile;
-    while (threads_ > 1 && count(piece) < pieces_per_thread * threads_) {
-      if (piece.columns > tile.columns && piece.columns >= piece.rows) {
-        piece.columns = round_up(piece.columns / 2, tile.columns);
-      } else if (piece.rows > tile.rows) {
-        piece.rows = round_up(piece.rows / 2, tile.rows);
-      } else {
-        break;
-      }
+/// The piece with which `threads` finish soonest: they take as many each, and pack little twice.
+Extent best_piece(const GemmProblem& problem, u64 threads, Extent most, Extent unit) {
+  const auto cut = [&](u64 down, u64 across) -> Extent {
+    return {part_of(problem.m(), down, unit.rows), part_of(problem.n(), across, unit.columns)};
+  };
+  const auto waves = [&](Extent piece) { return ceil_div(pieces_of(problem, piece), threads); };
+  const auto time = [&](Extent piece) { return real(waves(piece)) * cost_of(piece); };
+  const u64 least_down = ceil_div(problem.m(), most.rows);
+  const u64 least_across = ceil_div(problem.n(), most.columns);
+  Extent best = cut(least_down, least_across);
+  for (u64 across = least_across; across < least_across + threads; ++across) {
+    const u64 least_waves = waves(cut(least_down, across));
+    for (u64 count = least_waves; count < least_waves + 4; ++count) {
+      const u64 down = std::max(least_down, count * threads / (problem.batch() * across));
+      if (const Extent piece = cut(down, across); time(piece) < time(best)) best = piece;
     }
-    return with_buffers({.threads = std::min(threads_, count(piece)),
-                         .piece = piece,
-                         .block_rows = even_part(piece.rows, most_.m, tile.rows)});
   }
+  return best;
+}
 
- private:
-  Schedule with_shared_pieces() const {
-    const u64 rows = keeps_sums_ ? std::max<u64>(threads_, 4) * most_.m : problem_.m();
-    const Extent piece = even_piece({rows, most_.n});
-    // Threads that have whole blocks pack none twice.
-    u64 blocks = ceil_div(piece.rows, most_.m);
-    if (4 * blocks > threads_) blocks = round_up(blocks, threads_);
-    return with_buffers({.threads = threads_,
-                         .is_shared = true,
-                         .piece = piece,
-                         .block_rows = round_up(ceil_div(piece.rows, blocks), machine_.tile.rows)});
-  }
+Schedule with_blocks(const RowMajorGemm& problem, const Machine& machine, Blocks most) {
+  const Extent tile = machine.tile;
+  const u64 line = cache_line / size_of(problem.sum_type());
+  const auto bytes = [&](u64 sums) { return ceil_div(sums, line) * cache_line; };
+  const u64 k = problem.k();
+  const u64 depth = std::min(k, part_of(k, ceil_div(k, most.k), line));
+  const bool keeps_sums = is_half(problem.c_type()) && depth < k;
+  // Sums take memory, and B is seldom packed again for 512 rows.
+  const u64 most_rows = keeps_sums ? std::min<u64>(most.n, 512) : problem.m();
+  const u64 threads = threads_for(problem, machine.threads);
+  const Extent piece = best_piece(problem, threads, {most_rows, most.n}, {tile.rows, line});
 
-  Extent even_piece(Extent most) const {
-    return {even_part(problem_.m(), most.rows, machine_.tile.rows),
-            even_part(problem_.n(), most.columns, machine_.tile.columns)};
-  }
-
-  u64 count(Extent piece) const {
-    return problem_.batch() * ceil_div(problem_.m(), piece.rows) *
-           ceil_div(problem_.n(), piece.columns);
-  }
-
-  Schedule with_buffers(Schedule schedule) const {
-    const auto bytes = [&](u64 sums) { return round_up(sums * sum_bytes_, cache_line); };
-    const Extent piece = schedule.piece;
-    const bool packs_a = is_half(problem_.type) || !is_row_major(problem_.a) ||
-                         piece.columns > few_slivers * machine_.tile.columns;
-    schedule.depth = depth_;
-    // Rows that are an odd number of lines apart fall into different sets of a cache.
-    if (packs_a) schedule.block_pitch = (bytes(depth_) | cache_line) / sum_bytes_;
-    schedule.block_bytes = bytes(schedule.block_rows * schedule.block_pitch);
-    schedule.panel_bytes = bytes(depth_ * piece.columns);
-    if (keeps_sums_) schedule.sums_bytes = bytes(piece.rows * piece.columns);
-    return schedule;
-  }
-
-  /// What each multiplication costs on top of itself.
-  double overhead(const Schedule& schedule) const {
-    const double rows = real(schedule.piece.rows);
-    const double columns = real(schedule.piece.columns);
-    if (!schedule.is_shared) return cost_to_move * (1 / rows + 1 / columns);
-    // B moves again, to the cores that did not pack it, and A to each thread that shares its block.
-    const double sharers = std::max(1.0, real(threads_ * schedule.block_rows) / rows);
-    return cost_to_move * (2 / rows + sharers / columns) +
-           cost_to_meet * real(threads_) / (rows * columns * real(depth_));
-  }
-
-  const RowMajorGemm& problem_;
-  const Machine& machine_;
-  Blocks most_;
-  u64 threads_;
-  u64 sum_bytes_;
-  u64 depth_;
-  bool keeps_sums_;
-};
+  const u64 pieces = pieces_of(problem, piece);
+  const u64 blocks = ceil_div(piece.rows, most.m);
+  const u64 block_rows = part_of(piece.rows, blocks, tile.rows);
+  const bool packs_a = is_half(problem.type) || !is_row_major(problem.a) ||
+                       piece.columns > few_slivers * tile.columns;
+  // Rows that are an odd number of lines apart fall into different sets of a cache.
+  const u64 block_pitch = packs_a ? (ceil_div(depth, line) | 1U) * line : 0;
+  return {.threads = std::min(threads, pieces),
+          .is_helped = std::min({threads, pieces, blocks}) > 1 &&
+                       cost_of(piece) * real(depth) > cost_to_join,
+          .piece = piece,
+          .pieces = pieces,
+          .block_rows = block_rows,
+          .depth = depth,
+          .block_pitch = block_pitch,
+          .block_bytes = bytes(block_rows * block_pitch),
+          .panel_bytes = bytes(depth * round_up(piece.columns, tile.columns)),
+          .sums_bytes = keeps_sums ? bytes(piece.rows * piece.columns) : 0};
+}
 
 }  // namespace
 
-Blocks blocks_for(const Machine& machine, DType type) {
-  const auto [l1, l2, l3] = machine.caches;
-  const u64 size = size_of(sum_type_of(type));
-  const u64 k = std::clamp<u64>(l1 / 2 / cache_line, 128, 512);
-  return {.m = l2 / 3 / (k * size), .n = l3 / 2 / (k * size), .k = k};
+Blocks blocks_for(const RowMajorGemm& problem, const Caches& caches) {
+  // A sliver that is one line wide takes up to half of L1, and the panel half of L2.
+  const u64 k = std::clamp<u64>(std::bit_floor(caches.l1 / 2 / cache_line), 128, 512);
+  const u64 row_bytes = k * size_of(problem.sum_type());
+  // A block has L1's size, or more if it is stored by columns, which would be too short to fetch.
+  const u64 block_bytes = is_row_major(problem.a) ? caches.l1 : caches.l2 / 4;
+  return {.m = block_bytes / row_bytes, .n = caches.l2 / 2 / row_bytes, .k = k};
 }
 
 u64 threads_for(const GemmProblem& problem, u64 most) {
-  const double m = real(problem.m());
-  const double n = real(problem.n());
-  const double cost = real(problem.batch()) * real(problem.k()) * (m * n + cost_to_move * (m + n));
-  return static_cast<u64>(std::clamp(cost / cost_to_meet, 1.0, real(most)));
+  const double cost =
+      real(problem.batch()) * real(problem.k()) * cost_of({problem.m(), problem.n()});
+  return static_cast<u64>(std::clamp(cost / cost_to_wake, 1.0, real(most)));
 }
 
 Schedule schedule_for(const RowMajorGemm& problem, const Machine& machine, Blocks most) {
-  const Extent tile = machine.tile;
-  Schedule schedule = Scheduler(problem, machine, most).best();
-  while (schedule.scratch_bytes() > problem.scratch_limit) {
-    // The longest side is halved, as the nearer a cube the blocks are, the less is packed twice.
-    const u64 m = most.m > tile.rows ? most.m : 0;
-    const u64 n = most.n > tile.columns ? most.n : 0;
-    (most.k > 2 * std::max({m, n, u64{32}}) ? most.k : n > m ? most.n : most.m) /= 2;
-    schedule = Scheduler(problem, machine, most).best();
-    if (schedule.scratch_bytes() > problem.scratch_limit)
-      schedule = Scheduler(problem, machine, most).with_own_pieces();
+  for (;;) {
+    const Schedule schedule = with_blocks(problem, machine, most);
+    if (schedule.scratch_bytes() <= problem.scratch_limit) return schedule;
+    // The nearer a cube the blocks are, the less is moved twice.
+    *std::ranges::max({&most.n, &most.m, &most.k}, {}, [](const u64* side) { return *side; }) /= 2;
   }
-  return schedule;
 }
 
 }  // namespace isotach::kernels::cpu

@@ -9,7 +9,6 @@ namespace isotach::kernels::cpu {
 
 struct Machine {
   Extent tile;  ///< For the problem's type.
-  Caches caches;
   u64 threads = 1;
 };
 
@@ -21,7 +20,7 @@ struct Blocks {
 };
 
 /// The largest blocks that stay in their caches.
-Blocks blocks_for(const Machine& machine, DType type);
+Blocks blocks_for(const RowMajorGemm& problem, const Caches& caches);
 
 /// As many of `most` threads as the problem repays.
 u64 threads_for(const GemmProblem& problem, u64 most);
@@ -29,12 +28,13 @@ u64 threads_for(const GemmProblem& problem, u64 most);
 /// What a thread may keep on its stack. The smallest blocks fit, so scratch is never needed.
 inline constexpr u64 stack_bytes = 32 * kib;
 
-/// C is cut into pieces, each as wide as a panel of B and finished before the next is begun.
+/// C is cut into pieces, each as wide as a panel of B and taken by one thread.
 struct Schedule {
   u64 threads = 1;
-  /// Whether all threads work on one piece and share its panel, or each takes pieces of its own.
-  bool is_shared = false;
+  /// Whether threads that run out of pieces take blocks of those that others have.
+  bool is_helped = false;
   Extent piece;
+  u64 pieces = 0;  ///< In the whole batch.
   u64 block_rows = 0;
   u64 depth = 0;        ///< Of a block and a panel.
   u64 block_pitch = 0;  ///< 0 if A is read where it lies.
@@ -44,13 +44,9 @@ struct Schedule {
   u64 panel_bytes = 0;
   u64 sums_bytes = 0;
 
-  u64 piece_bytes() const { return panel_bytes + sums_bytes; }
-  bool is_on_stack() const { return !is_shared && block_bytes + piece_bytes() <= stack_bytes; }
-
-  /// Each thread's block, and then each piece's panel and sums.
-  u64 scratch_bytes() const {
-    return is_on_stack() ? 0 : threads * block_bytes + (is_shared ? 1 : threads) * piece_bytes();
-  }
+  u64 thread_bytes() const { return block_bytes + panel_bytes + sums_bytes; }
+  bool is_on_stack() const { return thread_bytes() <= stack_bytes; }
+  u64 scratch_bytes() const { return is_on_stack() ? 0 : threads * thread_bytes(); }
 };
 
 /// Its blocks are no larger than `most`, but for rounding up to tiles, and smaller if the problem's
