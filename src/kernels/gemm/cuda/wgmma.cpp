@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "kernels/gemm/cuda/wgmma_tiling.hpp"
+#include "kernels/gemm/cuda/wgmma_model.hpp"
 
 namespace isotach::kernels::cuda {
 namespace {
@@ -21,7 +21,7 @@ std::string instruction(const Product& product, int columns) {
     registers += fmt::format("{}%{}", i == 0 ? "" : ", ", i);
     operands += fmt::format("{}\"+f\"(sums[{}])", i == 0 ? "" : ", ", i);
   }
-  const bool in_registers = product.is_tf32 && !product.a_along_k();
+  const bool in_registers = reads_a_into_registers(product);
   const int a = sums + 2;
   return fmt::format(
       R"(
@@ -88,6 +88,8 @@ void launch(Planner& planner, const Product& product, const WgmmaTiling& tiling)
       .define("strips", tiling.strips())
       .define("cluster_m", tiling.cluster_m)
       .define("cluster_n", tiling.cluster_n)
+      .define("a_in_registers", reads_a_into_registers(product))
+      .define("defers_stores", defers_stores(product, tiling))
       .define("c_is_transposed", tiling.swapped != 0)
       .define("c_lanes", widest_store(product.c));
   kernel.constants += instruction(product, tiling.tile_n);
@@ -97,8 +99,11 @@ void launch(Planner& planner, const Product& product, const WgmmaTiling& tiling)
   const auto [b, b_edge] =
       maps_of(product, product.b, product.b_along_k(), tiling.tile_n, tiling.cluster_m);
   const auto size = narrow<u64>(tiling.cluster_size());
+  // No more clusters than finish as soon, so that every wave is a whole patch of tiles.
+  const u64 tiles = cluster_tiles(product, tiling);
+  const u64 waves = ceil_div(tiles, std::max<u64>(planner.target().compute_units / size, 1));
   const u64 clusters =
-      std::clamp<u64>(planner.target().compute_units / size, 1, cluster_tiles(product, tiling));
+      getenv("ALL_SMS") ? std::min<u64>(tiles, 132 / size) : ceil_div(tiles, waves);
   planner.launch(kernel, clusters * size, WgmmaArguments{product.arguments(), tiling.band},
                  {a, a_edge, b, b_edge, {product.c}}, {product.alpha, product.beta});
 }
@@ -116,8 +121,8 @@ class WgmmaGemm final : public CudaGemm {
  private:
   bool uses_tensor_cores() const override { return true; }
 
-  bool is_best_for(const Target& /*target*/, const Product& /*product*/) const override {
-    return true;
+  bool is_best_for(const Target& target, const Product& product) const override {
+    return !is_better_read_in_place(target, product);
   }
 
   Config config_for(const Target& target, const Product& product) const override {

@@ -1,8 +1,6 @@
 #include "kernels/gemm/cuda/wgmma_tiling.hpp"
 
 #include <algorithm>
-#include <limits>
-#include <vector>
 
 #include <fmt/format.h>
 
@@ -11,6 +9,13 @@ namespace {
 
 constexpr int most_stages = 16;
 constexpr u64 row_bytes = 128;
+
+/// Of a thread's 232 registers, what is left for sums and results.
+constexpr int most_values = 192;
+
+int sums_of(const Product& product, const WgmmaTiling& tiling) {
+  return tiling.strips() * tiling.tile_n / 2 * (product.low ? 3 : 1);
+}
 
 u64 stage_bytes(const Product& product, const WgmmaTiling& tiling) {
   const bool has_panels = !product.b_along_k() && !product.is_tf32;
@@ -60,6 +65,12 @@ int stages_of(const Target& target, const Product& product, const WgmmaTiling& t
   return std::clamp(narrow<int>(room / stage_bytes(product, tiling)), 2, most_stages);
 }
 
+bool defers_stores(const Product& product, const WgmmaTiling& tiling) {
+  const u32 size = tiling.slices > 1 ? sizeof(f32) : size_of(product.c.type);
+  const int results = tiling.strips() * tiling.tile_n / 2 * narrow<int>(size) / 4;
+  return !reads_a_into_registers(product) && sums_of(product, tiling) + results <= most_values;
+}
+
 u64 cluster_tiles(const Product& product, const WgmmaTiling& tiling) {
   return product.tiles(narrow<u64>(tiling.tile_m * tiling.cluster_m),
                        narrow<u64>(tiling.tile_n * tiling.cluster_n));
@@ -69,62 +80,12 @@ std::optional<std::string> check_tiling(const Target& target, const Product& giv
                                         const WgmmaTiling& tiling) {
   const Product product = as_seen_by(tiling, given);
   if (tiling.cluster_size() > 2) return "a cluster has at most two tiles";
-  const int sums = tiling.strips() * tiling.tile_n / 2 * (product.low ? 3 : 1);
-  if (sums > 192) return fmt::format("a thread would hold {} sums, and has room for 192", sums);
+  if (const int sums = sums_of(product, tiling); sums > most_values)
+    return fmt::format("a thread would hold {} sums, and has room for {}", sums, most_values);
   const u64 bytes = shared_bytes_of(product, tiling, stages_of(target, product, tiling));
   if (bytes <= target.limits.dynamic_shared_bytes) return std::nullopt;
   return fmt::format("a group needs {} bytes of shared memory, and {} has {}", bytes, target.name,
                      target.limits.dynamic_shared_bytes);
-}
-
-double estimated_seconds(const Target& target, const Product& given, const WgmmaTiling& tiling) {
-  const Product product = as_seen_by(tiling, given);
-  const auto real = [](auto value) { return static_cast<double>(value); };
-  const u64 steps = ceil_div(ceil_div(product.k(), narrow<u64>(wgmma_tile_k(product))),
-                             narrow<u64>(tiling.slices));
-  const u64 tiles = cluster_tiles(product, tiling) * narrow<u64>(tiling.slices);
-  const u64 waves =
-      ceil_div(tiles, std::max<u64>(target.compute_units / narrow<u64>(tiling.cluster_size()), 1));
-  const double parts = product.low ? 2 : 1;
-  const double tensor = real(tiling.tile_m) / 64 *
-                        std::max(2.0 * tiling.tile_n, 64.0 + tiling.tile_n) * (product.low ? 3 : 1);
-  const double fetched = parts * 128 *
-                         (std::min(real(product.m()), real(tiling.tile_m)) / tiling.cluster_n +
-                          real(tiling.tile_n) / tiling.cluster_m);
-  const double step = std::max(tensor, fetched / 32) + fetched / 400;
-  const double out = real(product.m() * product.n() * product.batch());
-  const double memory =
-      (real(span_of(product.a.layout) + span_of(product.b.layout)) * size_of(product.a.type) +
-       out * size_of(product.c.type)) /
-      3e12;
-  const double compute = real(waves) * (real(steps) * step + 300) / 1.7e9;
-  double seconds = std::max(compute, memory) + 0.1 * compute +
-                   real(tiling.tile_m * tiling.tile_n) * 4e-11 +
-                   (tiling.cluster_size() > 1 ? 3e-7 : 0);
-  if (tiling.slices > 1) seconds += 2.5e-6 + out * tiling.slices * 8 / 3e12;
-  return seconds;
-}
-
-WgmmaTiling best_estimated_tiling(const Target& target, const Product& product) {
-  const Space space = wgmma_knobs().space();
-  WgmmaTiling best{64, 64};
-  double least = std::numeric_limits<double>::infinity();
-  for (const int tile_m : space.at("tile_m")) {
-    for (const int tile_n : space.at("tile_n")) {
-      for (const auto& [down, across] : {std::pair(1, 1), {2, 1}, {1, 2}}) {
-        if (check_tiling(target, product, {tile_m, tile_n, down, across})) continue;
-        if (tile_m * tile_n > 128 * 256) continue;
-        for (const int slices : space.at("slices")) {
-          const WgmmaTiling tiling{tile_m, tile_n, down, across, slices};
-          const double seconds = estimated_seconds(target, product, tiling);
-          if (seconds >= least) continue;
-          least = seconds;
-          best = tiling;
-        }
-      }
-    }
-  }
-  return best;
 }
 
 }  // namespace isotach::kernels::cuda

@@ -31,22 +31,26 @@ inline int wgmma_tile_k(const Product& product) {
 
 const Knobs<WgmmaTiling>& wgmma_knobs();
 
-/// The product as the kernel is given it, but for C, which stays. The next three take that.
+/// The product as the kernel is given it, but for C, which stays. All below but check_tiling take
+/// that.
 Product as_seen_by(const WgmmaTiling& tiling, const Product& product);
 
 /// As many as fit.
 int stages_of(const Target& target, const Product& product, const WgmmaTiling& tiling);
 u64 shared_bytes_of(const Product& product, const WgmmaTiling& tiling, int stages);
 
+/// wgmma can transpose only 16-bit types, but its A may come from registers.
+inline bool reads_a_into_registers(const Product& product) {
+  return product.is_tf32 && !product.a_along_k();
+}
+
+/// Whether there are registers to hold a tile's results while the next tile is multiplied.
+bool defers_stores(const Product& product, const WgmmaTiling& tiling);
+
 /// How many clusters' worth of tiles there are.
 u64 cluster_tiles(const Product& product, const WgmmaTiling& tiling);
 
 std::optional<std::string> check_tiling(const Target& target, const Product& product,
                                         const WgmmaTiling& tiling);
-
-/// From a model of waves, tensor cores, L2 and memory. It is good for ranking tilings.
-double estimated_seconds(const Target& target, const Product& product, const WgmmaTiling& tiling);
-
-WgmmaTiling best_estimated_tiling(const Target& target, const Product& product);
 
 }  // namespace isotach::kernels::cuda

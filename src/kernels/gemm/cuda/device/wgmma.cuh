@@ -1,9 +1,8 @@
 // GEMM on Hopper's tensor cores. One thread has the copy engine fill a ring of stages, and one or
 // two warpgroups multiply straight from them, each taking some of a tile's rows.
 //
-// Constants: those of a Product; tile_m, tile_n, tile_k, stages, consumers, strips, cluster_m,
-// cluster_n, c_is_transposed, c_lanes; and `multiply_add`, which is the wgmma instruction for
-// tile_n.
+// Constants: those of a Product and of the files below; stages, consumers, a_in_registers and
+// defers_stores; and `multiply_add`, which is the wgmma instruction for tile_n.
 
 #include "wgmma_operand.cuh"
 #include "wgmma_results.cuh"
@@ -11,14 +10,8 @@
 constexpr int warpgroup = 128;
 constexpr int consumer_warps = consumers * warpgroup / 32;
 constexpr int instructions = tile_k / instruction_k;
-constexpr bool a_in_registers = is_same<Element, tf32> && !a_along_k;
 constexpr int parts = has_low_parts ? 2 : 1;
 static_assert(threads == (1 + consumers) * warpgroup && tile_m == consumers * strips * 64);
-
-/// If there are registers to spare, a tile's results go out while the next one is multiplied.
-constexpr bool defers_stores =
-    !a_in_registers &&
-    strips * tile_n / 2 * (has_low_parts ? 3 : 1) + strips * tile_n * sizeof(Result) / 8 <= 192;
 
 using ATile = OperandTile<tile_m, a_along_k, cluster_n>;
 using BTile = OperandTile<tile_n, b_along_k, cluster_m>;
@@ -43,7 +36,7 @@ __device__ inline void produce(const WgmmaArguments& gemm, const Operand& a, con
   Tile tile = schedule.take();
   RingPlace<stages> place;
   wait_for_previous_kernel();
-  for (;; tile = schedule.take()) {
+  for (bool is_backwards = false;; is_backwards = !is_backwards, tile = schedule.take()) {
     // The low parts follow all the high ones.
     const auto matrix = [&](const Strides& strides, int part) {
       return strides.matrix == 0 ? part : part * gemm.batch + tile.matrix;
@@ -54,7 +47,8 @@ __device__ inline void produce(const WgmmaArguments& gemm, const Operand& a, con
     for (int step = 0; step < tile.steps; ++step, place.advance()) {
       Stage& stage = shared.ring[place.stage];
       Barrier& filled = shared.filled[place.stage];
-      const int k = tile.first_k + step * tile_k;
+      // Every other wave starts where the last one ended, with what L2 still holds.
+      const int k = tile.first_k + (is_backwards ? tile.steps - 1 - step : step) * tile_k;
       shared.emptied[place.stage].wait(place.lap ^ 1);
       filled.arrive_expecting(bytes);
 #pragma unroll
@@ -236,7 +230,8 @@ __device__ inline void consume(const WgmmaArguments& gemm, Shared& shared, int w
     consumer.finish(sums);
 
     if constexpr (defers_stores) {
-      results.hold(sums, corner, alpha, beta);
+      // The usual case is worth a copy of the code: tensor cores wait for this.
+      alpha == 1 ? results.hold(sums, corner, 1, beta) : results.hold(sums, corner, alpha, beta);
     } else {
       results.fetch_old_and_hold(sums, corner, alpha, beta);
       results.store_all();
