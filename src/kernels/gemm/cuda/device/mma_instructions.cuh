@@ -52,21 +52,21 @@ __device__ inline void multiply_add(f32 (&sums)[4], const u32 (&a)[4], const u32
 
 #undef ISOTACH_MMA
 
-/// The same for f64. Before sm_90 the only instruction is a quarter of that size.
-template <class T, bool has_large_shape = (__CUDA_ARCH__ >= 900)>
-__device__ inline void multiply_add(f64 (&sums)[4], const f64 (&a)[4], const f64 (&b)[2]) {
-  if constexpr (has_large_shape) {
-    asm volatile(
-        "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
-        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
-  } else {
+/// For f64 the depth is 4, which takes half the registers. Before sm_90 it is two instructions.
+template <class T>
+__device__ inline void multiply_add(f64 (&sums)[4], const f64 (&a)[2], const f64 (&b)[1]) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile(
+      "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
+      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+      : "d"(a[0]), "d"(a[1]), "d"(b[0]));
+#else
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                   : "+d"(sums[i % 2 * 2]), "+d"(sums[i % 2 * 2 + 1])
-                   : "d"(a[i]), "d"(b[i / 2]));
-    }
+  for (int i = 0; i < 2; ++i) {
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                 : "+d"(sums[2 * i]), "+d"(sums[2 * i + 1])
+                 : "d"(a[i]), "d"(b[0]));
   }
+#endif
 }
