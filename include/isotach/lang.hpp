@@ -4,6 +4,7 @@
 
 #include <isotach/lang/arithmetic.hpp>
 #include <isotach/lang/control.hpp>
+#include <isotach/lang/fragment.hpp>
 #include <isotach/lang/group.hpp>
 #include <isotach/lang/memory.hpp>
 #include <isotach/lang/value.hpp>

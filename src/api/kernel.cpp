@@ -6,8 +6,8 @@
 #include <fmt/format.h>
 
 #include "base/memo.hpp"
-#include "ir/ir.hpp"
 #include "emit/usage.hpp"
+#include "ir/ir.hpp"
 #include "runtime/view.hpp"
 
 namespace isotach {
@@ -103,7 +103,8 @@ Kernel::Kernel(std::shared_ptr<const ir::Kernel> traced)
 
 std::string Kernel::source(Dialect dialect) const {
   Features features = portable_features(dialect);
-  if (dialect == Dialect::glsl) features.matrices = emit::usage_of(*state_->traced).features.matrices;
+  if (dialect == Dialect::glsl)
+    features.matrices = emit::usage_of(*state_->traced).features.matrices;
   return state_->source(dialect, features)->text;
 }
 

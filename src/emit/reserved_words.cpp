@@ -37,6 +37,9 @@ constexpr std::string_view glsl_reserved_words =
     "attachmentEXT devicecoherent iattachmentEXT nonprivate pervertexEXT pervertexNV "
     "queuefamilycoherent shadercallcoherent subgroupcoherent tileImageEXT uattachmentEXT "
     "workgroupcoherent "
+    // What comes with fragments
+    "bf16vec2 bf16vec3 bf16vec4 bfloat16_t coopMatLoad coopMatMulAdd coopMatStore coopmat f16mat2 "
+    "f16mat3 f16mat4 f16vec2 f16vec3 f16vec4 float16_t "
     // What printed kernels use
     "Arguments abs atomicAdd atomicMax atomicMin barrier exp floatBitsToInt floatBitsToUint floor "
     "fma intBitsToFloat log main max min signed_remainder sqrt subgroupAdd subgroupShuffleXor "
@@ -86,6 +89,9 @@ constexpr std::string_view wgsl_reserved_words =
     // What wgpu also reserves, from earlier drafts
     "CompileShader ComputeShader DomainShader GeometryShader Hullshader handle i64 inout mat2x2 "
     "mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 mat4x3 mat4x4 ptr signed u64 "
+    // What comes with fragments
+    "col_major row_major subgroupMatrixLoad subgroupMatrixMultiplyAccumulate subgroupMatrixStore "
+    "subgroup_index subgroup_matrix_left subgroup_matrix_result subgroup_matrix_right "
     // What printed kernels use
     "Arguments abs args array atomic atomicAdd atomicLoad atomicMax atomicMin atomicStore bitcast "
     "bool exp f16 f32 f64 floor fma from_bits group_count group_id i32 log main max min read "

@@ -6,6 +6,19 @@
 #include "emit/dialects.hpp"
 
 namespace isotach {
+namespace {
+
+bool offers(MatrixUnits offered, const MatrixUnits& needed) {
+  offered.has_bf16 &= needed.has_bf16;
+  return !needed.exist() || offered == needed;
+}
+
+std::string describe_units(const MatrixUnits& units) {
+  return fmt::format("{}x{}x{} {} in subgroups of {}", units.m, units.n, units.k,
+                     units.has_bf16 ? "bf16" : "f16", units.subgroup_size);
+}
+
+}  // namespace
 
 std::vector<Access> Source::buffer_accesses() const {
   std::vector<Access> accesses;
@@ -51,6 +64,12 @@ Source print(const ir::Kernel& kernel, Dialect dialect, Features features) {
                 remedy);
   };
   if (usage.features.f64 && !features.f64) refuse("f64", "use f32, or a device that has f64");
+  if (const MatrixUnits& needed = usage.features.matrices; !offers(features.matrices, needed)) {
+    refuse("fragments of " + describe_units(needed),
+           features.matrices.exist()
+               ? "use the device's own, which are of " + describe_units(features.matrices)
+               : "use a vulkan or dawn device that has matrix units");
+  }
   if (usage.features.subgroups && !features.subgroups) {
     refuse("subgroup operations", "go through a shared array, or use a device that has them");
   }

@@ -13,6 +13,11 @@ Usage usage_of(const ir::Kernel& kernel) {
     if (!parameter.is_buffer) note(kernel.nodes[parameter.index].type);
   }
 
+  MatrixUnits& units = usage.features.matrices;
+  const lang::FragmentShape& shape = kernel.fragments;
+  units = {shape.m, shape.n, shape.k, shape.subgroup_size};
+  usage.features.subgroups = units.exist();
+
   std::vector<bool> seen(kernel.nodes.size());
   for (std::vector<ir::Id> pending = kernel.body; !pending.empty();) {
     const ir::Id id = pending.back();
@@ -25,9 +30,11 @@ Usage usage_of(const ir::Kernel& kernel) {
     }
     note(node.type);
     if (node.op == Op::builtin) usage.builtins.insert(static_cast<ir::Builtin>(node.immediate));
-    if (node.op == Op::load || node.op == Op::store || ir::is_atomic(node.op)) {
+    if (node.op == Op::load || node.op == Op::store || ir::is_atomic(node.op) ||
+        ir::is_fragment_move(node.op)) {
       usage.memories.insert(node.immediate);
     }
+    units.has_bf16 |= node.op == Op::fragment && node.type.element == DType::bf16;
     usage.scalar_parameters |= node.op == Op::parameter;
     usage.features.subgroups |= ir::is_subgroup_operation(node.op);
     usage.unroll_hints |=

@@ -38,7 +38,8 @@ struct Node {
   Op op = Op::constant;
   Type type{};
   std::vector<Id> operands{};
-  /// A constant's bits, a Builtin, a lane, an Unroll, a FragmentRole, or a place in `Kernel::memories`.
+  /// A constant's bits, a Builtin, a lane, an Unroll, a FragmentRole, or a place in
+  /// `Kernel::memories`.
   std::uint64_t immediate = 0;
   /// What the value is called, or a comment's text. A value with no name is printed in place.
   std::string name{};

@@ -68,7 +68,8 @@ class Scheduler {
 
   /// Whether `load` must stay ahead of `later`, to see the same value or to be issued as early.
   static bool stops_load(const Node& later, const Node& load) {
-    if (later.op == Op::store || is_atomic(later.op)) return later.immediate == load.immediate;
+    if (later.op == Op::store || later.op == Op::fragment_store || is_atomic(later.op))
+      return later.immediate == load.immediate;
     return later.op == Op::barrier || later.op == Op::branch || later.op == Op::loop;
   }
 

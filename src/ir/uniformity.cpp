@@ -8,10 +8,14 @@
 namespace isotach::ir {
 namespace {
 
+/// The threads between which a value is said to vary.
+enum class Among : std::uint8_t { group, subgroup };
+
 class Analysis {
  public:
-  explicit Analysis(const Kernel& kernel)
+  Analysis(const Kernel& kernel, Among among)
       : kernel_(kernel),
+        among_(among),
         value_varies_(kernel.nodes.size()),
         memory_varies_(kernel.memories.size()) {
     for (std::size_t i = 0; i < kernel.memories.size(); ++i) {
@@ -42,6 +46,7 @@ class Analysis {
       if (node.op == Op::store && (varies || diverged)) memory_varies_[node.immediate] = true;
       if (node.op == Op::loop) value_varies_[node.operands.back()] = varies;
       if (diverged) check_needs_no_other_thread(node);
+      if (varies && among_ == Among::subgroup) check_takes_no_single_value(node);
       visit(node.body, diverged || varies);
       visit(node.otherwise, diverged || varies);
     }
@@ -50,6 +55,7 @@ class Analysis {
   bool is_source_of_variation(const Node& node) const {
     if (node.op == Op::builtin) {
       const auto builtin = static_cast<Builtin>(node.immediate);
+      if (builtin == Builtin::subgroup_index) return among_ == Among::group;
       return builtin <= Builtin::thread_z || builtin == Builtin::subgroup_lane;
     }
     if (node.op == Op::load) return memory_varies_[node.immediate];
@@ -57,21 +63,36 @@ class Analysis {
   }
 
   void check_needs_no_other_thread(const Node& node) const {
-    if (node.op != Op::barrier && !is_subgroup_operation(node.op)) return;
+    const std::string_view what = node.op == Op::barrier           ? "barrier"
+                                  : is_subgroup_operation(node.op) ? "subgroup operation"
+                                  : is_fragment_operation(node.op) ? "fragment"
+                                                                   : "";
+    if (what.empty()) return;
     reject(kernel_,
-           fmt::format("a {} is inside an IF or FOR that may differ between threads",
-                       node.op == Op::barrier ? "barrier" : "subgroup operation"),
+           fmt::format("a {} is inside an IF or FOR that may differ between threads", what),
            "move it out, or make the condition depend only on scalar arguments, In buffers and "
            "the group's index");
   }
 
+  void check_takes_no_single_value(const Node& node) const {
+    if (!is_fragment_operation(node.op)) return;
+    reject(kernel_,
+           fmt::format("the fragment {} is given a value that may differ within a subgroup",
+                       kernel_.nodes[node.operands.front()].name),
+           "work it out from subgroup_index, the group's index, scalar arguments and In buffers");
+  }
+
   const Kernel& kernel_;
+  Among among_;
   std::vector<bool> value_varies_;
   std::vector<bool> memory_varies_;
 };
 
 }  // namespace
 
-void check_uniformity(const Kernel& kernel) { Analysis(kernel).run(); }
+void check_uniformity(const Kernel& kernel) {
+  Analysis(kernel, Among::group).run();
+  if (kernel.fragments.subgroup_size != 0) Analysis(kernel, Among::subgroup).run();
+}
 
 }  // namespace isotach::ir

@@ -340,6 +340,38 @@ def test_a_missing_capability_is_refused_by_name(shaders, extension, body, capab
     shaders.refuses(kernel, saying=["k.comp", capability])
 
 
+def write_matrix_product(shaders):
+    return shaders.write(
+        f"""layout(local_size_x_id = 0) in;
+layout(constant_id = 1) const uint N = 8;
+{OUT}layout(binding = 1) readonly buffer X {{ float16_t x[]; }};
+void main() {{
+  coopmat<float16_t, gl_ScopeSubgroup, N, N, gl_MatrixUseA> a;
+  coopmat<float16_t, gl_ScopeSubgroup, N, N, gl_MatrixUseB> b;
+  coopMatLoad(a, x, 0, N, gl_CooperativeMatrixLayoutRowMajor);
+  coopMatLoad(b, x, 0, N, gl_CooperativeMatrixLayoutColumnMajor);
+  coopMatStore(coopMatMulAdd(a, b, coopmat<float, gl_ScopeSubgroup, N, N, 2>(1)), y, 0, N, 0);
+}}""",
+        extensions=[
+            "EXT_shader_explicit_arithmetic_types_float16",
+            "KHR_cooperative_matrix",
+            "KHR_memory_scope_semantics",
+        ],
+    )
+
+
+@pytest.mark.usefixtures("on_software")
+def test_cooperative_matrices_run_in_the_shapes_that_the_device_has(shaders):
+    kernel = write_matrix_product(shaders)
+    arguments = flags("y=f32[64]:out", "x=f16[64]:iota")
+    x = np.arange(64).reshape(8, 8)
+    assert shaders.run(kernel, "--threads", 8, *arguments) == (x @ x.T + 1).ravel().tolist()
+    shaders.refuses(
+        kernel, "--threads", 8, "-D", "N=16", *arguments, saying=["16x16 f", "8x8x8 f16 to f32"]
+    )
+    shaders.refuses(kernel, "--threads", 12, *arguments, saying=["12 threads", "subgroups of 8"])
+
+
 def test_arguments_are_checked_against_the_reflected_signature(shaders):
     kernel = shaders.write(SAXPY)
     signature = "x: float[], y: float[], n: uint, a: float"

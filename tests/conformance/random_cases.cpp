@@ -26,6 +26,11 @@ bool compiles_quickly(const Config& config) {
          config.at("thread_m") * config.at("thread_n") * config.at("block_k") <= 512;
 }
 
+bool compiles_quickly(const Target& target, const Config& config) {
+  if (!target.software || !config.contains("warp_m")) return compiles_quickly(config);
+  return config.at("warp_m") * config.at("warp_n") * config.at("tile_k") <= 2048;
+}
+
 void for_random_cases(u64 count, const std::function<void(Random&)>& check) {
   const u64 first = parse_size(environment("ISOTACH_TEST_SEED").value_or("1"));
   if (is_long_run()) count *= 4;

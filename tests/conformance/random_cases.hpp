@@ -34,6 +34,9 @@ bool is_long_run();
 /// A thread's products are unrolled, and compilers take many seconds over thousands of them.
 bool compiles_quickly(const Config& config);
 
+/// The same for any variant. Lavapipe takes a second over every few operations on fragments.
+bool compiles_quickly(const Target& target, const Config& config);
+
 /// Calls `check` `count` times, or four times as often in a long run, until one fails. A failure
 /// names its seed. The seeds are the same in every run, unless $ISOTACH_TEST_SEED gives the first.
 void for_random_cases(u64 count, const std::function<void(Random&)>& check);

@@ -48,12 +48,20 @@ Json settings_for(const Options& options) {
   return settings;
 }
 
+MatrixUnits matrix_units_of(const Json& device) {
+  if (!device.contains("matrices")) return {};
+  const auto size = [&](const char* name) { return device.at("matrices").at(name).get<int>(); };
+  return {size("m"), size("n"), size("k"), size("subgroupSize")};
+}
+
 Target target_of(const Json& device, const Adapter& adapter) {
   const auto count = [&](const char* limit) { return device.at(limit).get<std::uint32_t>(); };
   const auto bytes = [&](const char* limit) { return device.at(limit).get<u64>(); };
   const std::uint32_t groups = count("maxComputeWorkgroupsPerDimension");
   return {.dialect = Dialect::wgsl,
-          .features = {.subgroups = device.value("subgroups", false), .wgsl = WgslCompiler::tint},
+          .features = {.subgroups = device.value("subgroups", false),
+                       .wgsl = WgslCompiler::tint,
+                       .matrices = matrix_units_of(device)},
           .limits = {.threads_per_group = count("maxComputeInvocationsPerWorkgroup"),
                      .group_size = {count("maxComputeWorkgroupSizeX"),
                                     count("maxComputeWorkgroupSizeY"),

@@ -62,6 +62,7 @@ struct Api {
   ISOTACH_LOAD(GetBufferMemoryRequirements);
   ISOTACH_LOAD(GetDeviceProcAddr);
   ISOTACH_LOAD(GetDeviceQueue);
+  ISOTACH_LOAD(GetInstanceProcAddr);
   ISOTACH_LOAD(GetPhysicalDeviceFeatures);
   ISOTACH_LOAD(GetPhysicalDeviceFeatures2);
   ISOTACH_LOAD(GetPhysicalDeviceMemoryProperties);

@@ -23,11 +23,24 @@ Module module_of(const Source& source, std::string spirv) {
   return module;
 }
 
+/// Those that both the device and our shaderc, which may be older, know of.
+MatrixUnits usable_units(const EnabledFeatures& features) {
+  const Shaderc& shaderc = Shaderc::instance();
+  MatrixUnits units = units_among(features.products(), features.subgroup_size());
+  if (!units.exist() || !shaderc.has_extension("GL_KHR_cooperative_matrix")) return {};
+  units.has_bf16 = units.has_bf16 && shaderc.has_extension("GL_EXT_bfloat16");
+  return units;
+}
+
 class VulkanDriver final : public Driver {
  public:
   explicit VulkanDriver(Physical physical) : gpu_(std::move(physical)), queue_(gpu_) {}
 
-  Target target() const override { return gpu_.physical().target; }
+  Target target() const override {
+    Target target = gpu_.physical().target;
+    target.features.matrices = usable_units(gpu_.features());
+    return target;
+  }
 
   std::unique_ptr<Allocation> allocate(u64 bytes) override {
     return std::make_unique<Memory>(gpu_, bytes, Memory::Place::device);

@@ -20,6 +20,12 @@ EnabledFeatures::EnabledFeatures(VkPhysicalDevice device, std::uint32_t version,
     if (has_extension(device, extension)) extensions_.push_back(extension);
   };
   want(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME);
+#ifdef VK_KHR_cooperative_matrix
+  if (version >= VK_API_VERSION_1_3) want(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+#endif
+#ifdef VK_KHR_shader_bfloat16
+  want(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME);
+#endif
   if (purpose != Purpose::run) want(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME);
   if (purpose == Purpose::inspect_webgpu) {
     want(VK_EXT_ROBUSTNESS_2_EXTENSION_NAME);
@@ -36,6 +42,22 @@ EnabledFeatures::EnabledFeatures(VkPhysicalDevice device, std::uint32_t version,
   VkPhysicalDeviceProperties2 properties{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                          .pNext = &subgroup_};
   vk().GetPhysicalDeviceProperties2(device, &properties);
+  find_products(device);
+}
+
+void EnabledFeatures::find_products([[maybe_unused]] VkPhysicalDevice device) {
+#ifdef VK_KHR_cooperative_matrix
+  for (const VkBool32 needed : {matrices_.cooperativeMatrix, v12_.vulkanMemoryModel,
+                                v12_.shaderFloat16, v13_.computeFullSubgroups}) {
+    if (needed != VK_TRUE) return;
+  }
+  products_ = matrix_products(device);
+  bool takes_bf16 = false;
+#ifdef VK_KHR_shader_bfloat16
+  takes_bf16 = bfloat16_.shaderBFloat16CooperativeMatrix == VK_TRUE;
+#endif
+  if (!takes_bf16) std::erase_if(products_, [](const auto& one) { return one.a == "bf16"; });
+#endif
 }
 
 void EnabledFeatures::link(std::uint32_t version) {
@@ -67,6 +89,14 @@ void EnabledFeatures::link(std::uint32_t version) {
              VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR);
     }
 #endif
+#ifdef VK_KHR_cooperative_matrix
+    if (extension == VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME)
+      append(matrices_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
+#endif
+#ifdef VK_KHR_shader_bfloat16
+    if (extension == VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME)
+      append(bfloat16_, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR);
+#endif
   }
 }
 
@@ -96,9 +126,14 @@ void EnabledFeatures::keep_what_kernels_use(Purpose purpose) {
           .vulkanMemoryModel = v12_.vulkanMemoryModelDeviceScope,
           .vulkanMemoryModelDeviceScope = v12_.vulkanMemoryModelDeviceScope,
           .subgroupBroadcastDynamicId = v12_.subgroupBroadcastDynamicId};
-  v13_ = {.shaderZeroInitializeWorkgroupMemory = v13_.shaderZeroInitializeWorkgroupMemory,
+  v13_ = {.computeFullSubgroups = v13_.computeFullSubgroups,
+          .shaderZeroInitializeWorkgroupMemory = v13_.shaderZeroInitializeWorkgroupMemory,
           .shaderIntegerDotProduct = v13_.shaderIntegerDotProduct,
           .maintenance4 = v13_.maintenance4};
+#ifdef VK_KHR_cooperative_matrix
+  if (core_.features.robustBufferAccess != VK_TRUE)
+    matrices_.cooperativeMatrixRobustBufferAccess = VK_FALSE;
+#endif
 }
 
 // From the Vulkan specification's appendix "Vulkan Environment for SPIR-V".
@@ -108,6 +143,7 @@ std::vector<Capability> EnabledFeatures::capabilities() const {
     return (subgroup_.supportedOperations & operations) != 0;
   };
   const bool dot_product = any(v13_.shaderIntegerDotProduct);
+  const bool bf16_matrices = std::ranges::count(products_, "bf16", &MatrixProduct::a) != 0;
   return {
       {0, "Matrix", true},
       {1, "Shader", true},
@@ -145,12 +181,15 @@ std::vector<Capability> EnabledFeatures::capabilities() const {
        any(floats_.shaderRoundingModeRTEFloat16, floats_.shaderRoundingModeRTEFloat32)},
       {4468, "RoundingModeRTZ",
        any(floats_.shaderRoundingModeRTZFloat16, floats_.shaderRoundingModeRTZFloat32)},
+      {5116, "BFloat16TypeKHR", bf16_matrices},
+      {5118, "BFloat16CooperativeMatrixKHR", bf16_matrices},
       {5345, "VulkanMemoryModel", any(v12_.vulkanMemoryModel)},
       {5346, "VulkanMemoryModelDeviceScope", any(v12_.vulkanMemoryModelDeviceScope)},
       {6016, "DotProductInputAll", dot_product},
       {6017, "DotProductInput4x8Bit", dot_product},
       {6018, "DotProductInput4x8BitPacked", dot_product},
       {6019, "DotProduct", dot_product},
+      {6022, "CooperativeMatrixKHR", !products_.empty()},
       {6033, "AtomicFloat32AddEXT",
        any(atomics_.shaderBufferFloat32AtomicAdd, atomics_.shaderSharedFloat32AtomicAdd)},
       {6034, "AtomicFloat64AddEXT",
@@ -160,12 +199,10 @@ std::vector<Capability> EnabledFeatures::capabilities() const {
       {4428, "WorkgroupMemoryExplicitLayoutKHR"},
       {4431, "SubgroupVoteKHR"},
       {5055, "ShaderClockKHR"},
-      {5116, "BFloat16TypeKHR"},
       {5301, "ShaderNonUniform"},
       {5347, "PhysicalStorageBufferAddresses"},
       {5357, "CooperativeMatrixNV"},
       {5612, "AtomicFloat32MinMaxEXT"},
-      {6022, "CooperativeMatrixKHR"},
       {6026, "GroupNonUniformRotateKHR"},
       {6095, "AtomicFloat16AddEXT"},
   };

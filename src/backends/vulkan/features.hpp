@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backends/vulkan/api.hpp"
+#include "backends/vulkan/matrices.hpp"
 #include "base/pinned.hpp"
 
 namespace isotach::vulkan {
@@ -40,9 +41,15 @@ class EnabledFeatures : Pinned {
   bool has_local_size_id() const { return v13_.maintenance4 == VK_TRUE; }
   bool has_statistics() const { return statistics_.pipelineExecutableInfo == VK_TRUE; }
 
+  /// What a pipeline gets unless it asks for another size.
+  std::uint32_t subgroup_size() const { return subgroup_.subgroupSize; }
+  /// Empty unless cooperative matrices are enabled, with all that they need.
+  const std::vector<MatrixProduct>& products() const { return products_; }
+
  private:
   void link(std::uint32_t version);
   void keep_what_kernels_use(Purpose purpose);
+  void find_products(VkPhysicalDevice device);
 
   VkPhysicalDeviceFeatures2 core_{};
   VkPhysicalDeviceVulkan11Features v11_{};
@@ -54,11 +61,18 @@ class EnabledFeatures : Pinned {
 #ifdef VK_KHR_shader_maximal_reconvergence  // Tint asks for it where the device has it
   VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence_{};
 #endif
+#ifdef VK_KHR_cooperative_matrix
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices_{};
+#endif
+#ifdef VK_KHR_shader_bfloat16
+  VkPhysicalDeviceShaderBfloat16FeaturesKHR bfloat16_{};
+#endif
   VkPhysicalDeviceSubgroupProperties subgroup_{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
   VkPhysicalDeviceFloatControlsProperties floats_{
       .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
   std::vector<const char*> extensions_;
+  std::vector<MatrixProduct> products_;
 };
 
 }  // namespace isotach::vulkan

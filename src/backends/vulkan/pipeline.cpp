@@ -123,7 +123,8 @@ void Pipeline::create_pipeline(const Module& module, const CompileCache& cache) 
   // Matrices need full subgroups. Those then have the device's usual size, which is what
   // Features::matrices promises, since nothing here allows the size to vary.
   VkPipelineShaderStageCreateFlags stage_flags = 0;
-  if (uses_matrices(words)) stage_flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
+  if (uses_matrices(words))
+    stage_flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   const VkComputePipelineCreateInfo info{
       .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
       .flags = flags,

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backends/vulkan/pipeline.hpp"
 #include "backends/vulkan/tools.hpp"
@@ -40,6 +42,22 @@ void check_capability(const Gpu& gpu, const Module& module, std::uint32_t number
          "does not have it, or isotach does not enable it", use_another_device);
 }
 
+void check_matrices(const Gpu& gpu, const Module& module, std::span<const std::uint32_t> words) {
+  const EnabledFeatures& features = gpu.features();
+  if (const auto matrix = find_foreign_matrix(words, features.products())) {
+    std::vector<std::string> offered;
+    for (const MatrixProduct& one : features.products())
+      offered.push_back(fmt::format("{}x{}x{} {} to {}", one.m, one.n, one.k, one.a, one.result));
+    refuse(gpu, module, "a cooperative matrix of " + *matrix,
+           fmt::format("multiplies only {}", fmt::join(offered, ", ")), "use one of those");
+  }
+  if (module.threads.x % features.subgroup_size() == 0) return;
+  refuse(gpu, module,
+         fmt::format("its {} threads along x to be whole subgroups, for its cooperative matrices",
+                     module.threads.x),
+         fmt::format("has subgroups of {}", features.subgroup_size()), "use a multiple of that");
+}
+
 void check_code(const Gpu& gpu, const Module& module) {
   constexpr std::size_t header_words = 5;
   constexpr std::uint32_t op_capability = 17;
@@ -58,6 +76,7 @@ void check_code(const Gpu& gpu, const Module& module) {
              "compile it with --target-env=vulkan1.1");
     }
   }
+  if (uses_matrices(words)) check_matrices(gpu, module, words);
   if (!gpu.features().has_scalar_layout() && check_spirv(words, BlockLayout::standard))
     refuse(gpu, module, "scalarBlockLayout", "does not have it", use_another_device);
 }

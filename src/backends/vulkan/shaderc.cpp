@@ -94,6 +94,12 @@ std::string Shaderc::compile(const Source& source) const {
   return *std::move(result.output);
 }
 
+bool Shaderc::has_extension(std::string_view name) const {
+  const GlslFile file{
+      "probe.comp", fmt::format("#version 450\n#extension {} : require\nvoid main() {{}}\n", name)};
+  return translate({.file = &file}, Output::vulkan_1_1).output.has_value();
+}
+
 GlslResult Shaderc::translate(const GlslJob& job, Output output) const {
   const std::unique_ptr<shaderc_compile_options, decltype(api_->compile_options_release)> options(
       api_->compile_options_initialize(), api_->compile_options_release);

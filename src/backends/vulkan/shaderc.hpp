@@ -21,6 +21,7 @@ class Shaderc final : public Compiler {
 
   std::string identity() const override;
   std::string compile(const Source& source) const override;
+  bool has_extension(std::string_view name) const;
   GlslResult translate(const GlslJob& job, Output output) const;
 
  private:

@@ -4,8 +4,16 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 
+/** What a kernel with fragments enables. The first is Dawn's own. */
+const matrixFeatures = /** @type {GPUFeatureName[]} */ ([
+  'chromium-experimental-subgroup-matrix',
+  'shader-f16',
+  'subgroup-size-control',
+  'subgroups',
+]);
+
 /** @type {GPUFeatureName[]} */
-const wantedFeatures = ['timestamp-query', 'shader-f16', 'subgroups'];
+const wantedFeatures = ['timestamp-query', ...matrixFeatures];
 
 const wantedLimits = /** @type {const} */ ([
   'maxBindGroups',
@@ -24,6 +32,20 @@ const wantedLimits = /** @type {const} */ ([
 
 /** @param {GPUSupportedLimits} limits */
 const pickLimits = (limits) => Object.fromEntries(wantedLimits.map((name) => [name, limits[name]]));
+
+/**
+ * The largest product of f16 with f32 sums that a subgroup does at once, if there is one.
+ * @typedef {{componentType: string, resultComponentType: string, M: number, N: number, K: number}} Product
+ * @param {GPUAdapterInfo & {subgroupMatrixConfigs?: Product[]}} info
+ * @param {GPUDevice} device
+ */
+function matrixUnits(info, device) {
+  if (!matrixFeatures.every((feature) => device.features.has(feature))) return undefined;
+  return [...(info.subgroupMatrixConfigs ?? [])]
+    .filter((one) => one.componentType === 'f16' && one.resultComponentType === 'f32')
+    .map(({ M, N, K }) => ({ m: M, n: N, k: K, subgroupSize: info.subgroupMaxSize }))
+    .sort((x, y) => y.m - x.m || y.n - x.n || y.k - x.k)[0];
+}
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -98,6 +120,7 @@ export class Dawn {
       ...pickLimits(device.limits),
       vendor: adapter.info.vendor,
       subgroups: device.features.has('subgroups'),
+      matrices: matrixUnits(adapter.info, device),
       timestamps: device.features.has('timestamp-query'),
     };
     return { device, about };
