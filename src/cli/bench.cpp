@@ -131,6 +131,7 @@ struct Job {
                              ? 128
                              : hardware.default_gemm_extent(machine_has_gpu);
       const std::vector<GemmShape> shapes = problems.shapes_or_cube(extent);
+      if (workload == "gemm") bench.compile_gemms(type, shapes);
       for (std::size_t i = 0; i < shapes.size(); ++i) {
         add(labelled(i, workload == "gemm" ? bench.gemm(type, shapes[i])
                         : workload == "ladder"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "backends/registry.hpp"
@@ -73,6 +74,30 @@ std::vector<Result> placed_by_speed(std::vector<Result> rows, std::size_t fixed)
     std::rotate(place, row, row + 1);
   }
   return rows;
+}
+
+/// A step for each different kernel that these need, of those that the device has room for.
+std::vector<Step> distinct_kernels(const Context& context, DType type,
+                                   std::span<const GemmShape> shapes,
+                                   const Preference& preference) {
+  std::vector<Step> steps;
+  std::set<std::string> texts;
+  for (const GemmShape& shape : shapes) {
+    const GemmProblem problem = packed_problem(type, shape);
+    const u64 largest = std::max({span_of(problem.a), span_of(problem.b), span_of(problem.c)});
+    if (largest > context.info().memory_bytes / size_of(type)) continue;
+    try {
+      const Target& target = context.target();
+      for (const Step& step :
+           kernels::choose_kernel(target, problem, preference).build(target, problem).steps) {
+        const auto* source = std::get_if<std::shared_ptr<const Source>>(&step.work);
+        if (source != nullptr && texts.insert((*source)->text).second) steps.push_back(step);
+      }
+    } catch (const Error&) {
+      continue;  // its row says why
+    }
+  }
+  return steps;
 }
 
 void name_winner(std::vector<Result>& results, const Plan& baselines_plan) {
@@ -216,6 +241,24 @@ std::vector<Result> Bench::gemm(DType type, const GemmShape& shape) {
     return enter_gemm(product, device, settings_.preference);
   });
   return hold_gemm_contest(product, std::move(entrants), /*lists_vendor=*/false);
+}
+
+void Bench::compile_gemms(DType type, std::span<const GemmShape> shapes) {
+  for (const DeviceInfo& device : hardware_.devices) {
+    if (!device.id.starts_with("cuda:")) continue;
+    enter({}, device, false, [&](Entrant& /*unused*/, const auto& context) {
+      const std::vector<Step> steps =
+          distinct_kernels(*context, type, shapes, settings_.preference);
+#pragma omp parallel for schedule(dynamic)
+      for (const Step& step : steps) {
+        try {
+          context->load(Plan{{step}});
+        } catch (const std::exception&) {
+          continue;  // its row says why
+        }
+      }
+    });
+  }
 }
 
 std::vector<Result> Bench::ladder(DType type, const GemmShape& shape) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ class Bench {
   Bench(Hardware hardware, BenchSettings settings);
 
   std::vector<Result> gemm(DType type, const GemmShape& shape);
+  /// Compiles CUDA's kernels for these on all cores. One at a time, they would take longer than
+  /// measuring does. Whatever goes wrong is left for `gemm` to report.
+  void compile_gemms(DType type, std::span<const GemmShape> shapes);
   /// Each device's rungs from the lowest up, and then the vendor's library if there is one. A
   /// preferred variant is the only rung, and a preferred configuration alone is the top rung's.
   std::vector<Result> ladder(DType type, const GemmShape& shape);
