@@ -23,6 +23,9 @@ namespace {
 
 using namespace lang;
 
+/// Past this many, tiles in shared memory are faster.
+constexpr u64 most_thin_lines = 8;
+
 /// The tuning parameters.
 struct Division {
   int thin_lines = 0;    ///< That a group multiplies.
@@ -128,7 +131,7 @@ struct Side {
   Val<u32> c_stride;  ///< Between the elements of C that neighbouring lines give.
 };
 
-/// Adds `rows` of each thread's quad of sums, per line, to what the thread's share of k gives.
+/// Adds the products at four values of k to `sums`, which has a quad for each thin line.
 template <Real T>
 void multiply(const Lines<T>& thin, const Lines<T>& wide, const Depths& depths,
               std::vector<Var<Vec<T, quad>>>& sums) {
@@ -231,16 +234,42 @@ struct Sides {
 
 /// Enough slices to keep memory busy, so long as each thread still has some passes to make.
 u64 slices_for(const Target& target, const RowMajorGemm& problem, const Division& division) {
-  constexpr u64 threads_per_unit = 512;
+  constexpr u64 enough_per_unit = 768;
+  constexpr u64 wanted_per_unit = 2048;
   constexpr u64 least_passes = 8;
   const Sides sides(problem);
+  const u64 units = units_to_fill(target);
   const u64 threads = ceil_div(sides.thin, narrow<u64>(division.thin_lines)) *
                       ceil_div(sides.wide, narrow<u64>(division.wide_lines())) * problem.batch() *
                       narrow<u64>(division.threads());
   if (target.software || threads == 0) return 1;
+  // With more lines fewer groups fit a unit, and a last wave that is part empty costs more.
+  if (division.thin_lines <= 2 && threads >= units * enough_per_unit) return 1;
   const u64 passes = problem.k() / narrow<u64>(division.k_threads * quad);
-  return std::max<u64>(
-      std::min(units_to_fill(target) * threads_per_unit / threads, passes / least_passes), 1);
+  return std::max<u64>(std::min(ceil_div(units * wanted_per_unit, threads), passes / least_passes),
+                       1);
+}
+
+/// Most of a group's threads lie along the wide operand's contiguous direction, if it is that long.
+Division default_division(const RowMajorGemm& problem, int threads) {
+  const auto power_of_two = [](u64 wanted, u64 least, u64 most) {
+    return narrow<int>(std::bit_ceil(std::clamp(wanted, least, most)));
+  };
+  const Sides sides(problem);
+  const int lines = power_of_two(sides.thin, 1, most_thin_lines);
+  if (!sides.wide_is_along_k) {
+    const int across = power_of_two(sides.wide / quad, 4, narrow<u64>(threads) / 8);
+    return {lines, across, threads / across};
+  }
+  const int along = power_of_two(problem.k() / 32, 4, lines <= 2 ? 64 : 32);
+  return {lines, 128 / along, along};
+}
+
+std::optional<std::string> check_division(const Target& target, DType type,
+                                          const Division& division) {
+  const int shares = division.lines_at_once() * division.k_threads * (division.wide_lines() + 1);
+  return check_group(target, {narrow<u32>(division.threads())},
+                     round_up(narrow<u64>(shares) * size_of(sum_type_of(type)), 16));
 }
 
 class SkinnyGemm final : public GemmVariant {
@@ -255,23 +284,22 @@ class SkinnyGemm final : public GemmVariant {
 
   bool suits(const Target& /*target*/, const GemmProblem& problem) const override {
     const Sides sides{RowMajorGemm(problem)};
-    return problem.has_product && sides.thin <= 16 && problem.k() >= 64 &&
+    return problem.has_product && sides.thin <= most_thin_lines && problem.k() >= 64 &&
            saturating_multiply(sides.wide, problem.k()) >= 64 * kib;
   }
 
-  Config default_config(const Target& /*target*/, const GemmProblem& problem) const override {
-    const Sides sides{RowMajorGemm(problem)};
-    return {{"thin_lines", narrow<int>(std::bit_ceil(std::min<u64>(sides.thin, 8)))},
-            {"wide_threads", sides.wide_is_along_k ? 4 : 16},
-            {"k_threads", sides.wide_is_along_k ? 32 : 8}};
+  Config default_config(const Target& target, const GemmProblem& problem) const override {
+    const RowMajorGemm gemm(problem);
+    Division division = default_division(gemm, 256);
+    if (check_division(target, problem.type, division)) division = default_division(gemm, 128);
+    return {{"thin_lines", division.thin_lines},
+            {"wide_threads", division.wide_threads},
+            {"k_threads", division.k_threads}};
   }
 
   std::optional<std::string> check(const Target& target, const GemmProblem& problem,
                                    const Config& config) const override {
-    const Division division = to_division(config);
-    const int shares = division.lines_at_once() * division.k_threads * (division.wide_lines() + 1);
-    return check_group(target, {narrow<u32>(division.threads())},
-                       round_up(narrow<u64>(shares) * size_of(problem.sum_type()), 16));
+    return check_division(target, problem.type, to_division(config));
   }
 
   bool is_worth_trying(const Target& /*target*/, const GemmProblem& problem,

@@ -1,7 +1,8 @@
 #include "kernels/gemm/tiling.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cmath>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
@@ -40,7 +41,7 @@ u64 shared_bytes(DType type, const Tiling& tiling) {
 }
 
 /// The best of a sweep on an H200, over transposes and alignments, for each of NVIDIA's compilers.
-Tiling best_on_nvidia(Dialect dialect) {
+Tiling best_on_nvidia(Dialect dialect, bool b_is_along_k) {
   // clang-format off
   switch (dialect) {
     case Dialect::cuda:
@@ -52,7 +53,7 @@ Tiling best_on_nvidia(Dialect dialect) {
     case Dialect::glsl:
       return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/1, /*guarded=*/1};
     case Dialect::wgsl:
-      return {128, 128, 16, 8, 8, /*k_lanes=*/2};
+      return {128, 128, 16, 8, 8, /*k_lanes=*/b_is_along_k ? 2 : 1};
   }
   // clang-format on
   internal_error("unknown dialect");
@@ -60,32 +61,57 @@ Tiling best_on_nvidia(Dialect dialect) {
 
 constexpr Tiling fits_any_device{32, 32, 8, 4, 4};
 
-std::vector<Tiling> candidates_for(const Target& target, DType type) {
+std::vector<Tiling> candidates_for(const Target& target, Dialect dialect,
+                                   const GemmProblem& problem) {
   const bool is_nvidia = target.vendor == Vendor::nvidia;
   // Elsewhere a unit may have only 64 KiB, and deeper tiles of f64 would leave it one group.
-  if (type == DType::f64 && !is_nvidia) return {{64, 64, 8, 8, 4}, fits_any_device};
-  std::vector<Tiling> tilings{
-      {64, 64, 16, 8, 4, /*k_lanes=*/2}, {32, 64, 16, 4, 4}, fits_any_device};
-  if (type == DType::f64) return tilings;  // twice the registers
-  tilings.insert(tilings.begin(), {128, 64, 8, 8, 8});
-  if (is_nvidia && target.dialect) tilings.insert(tilings.begin(), best_on_nvidia(*target.dialect));
-  for (Tiling& tiling : tilings) {
-    if (is_half(type)) tiling.k_lanes = quad;
+  if (problem.type == DType::f64 && !is_nvidia) return {{64, 64, 8, 8, 4}, fits_any_device};
+
+  std::vector<Tiling> tilings;
+  if (problem.type != DType::f64) {  // which takes twice the registers
+    if (is_nvidia) tilings.push_back(best_on_nvidia(dialect, !is_row_major(problem.b)));
+    tilings.insert(tilings.end(), {{128, 64, 8, 8, 8}, {64, 128, 8, 8, 8}});
+  }
+  const int early = is_nvidia && dialect != Dialect::wgsl ? 1 : 0;
+  for (const auto& [rows, columns] : {std::pair{64, 64}, {32, 64}, {16, 64}, {32, 32}}) {
+    tilings.push_back({rows, columns, 16, rows == 64 ? 8 : 4, 4, /*k_lanes=*/2,
+                       /*sum_lanes=*/early != 0 ? 1 : quad, early, /*guarded=*/early});
+  }
+  if (is_half(problem.type)) {
+    for (Tiling& tiling : tilings) tiling.k_lanes = quad;
   }
   return tilings;
 }
 
-/// A guess at the time, in the cycles of a unit that does 128 multiply-adds in each.
+/// A guess at the time, in the cycles of a unit that does 128 multiply-adds in each. Its constants
+/// are fitted to an H200.
 double cycles(const Target& target, const GemmProblem& problem, const Tiling& tiling, u64 slices) {
+  constexpr double per_line = 0.113;   // to load one element of a tile, and share it
+  constexpr double ends = 32;          // a group's start and its stores, as a depth of k
+  constexpr double per_launch = 3000;  // of the kernel that adds slices
+  constexpr double per_part = 0.5;     // for a unit to add one element of a slice
+  constexpr double sums_in_a_unit = 32'768;
+
+  const u64 units = units_to_fill(target);
+  const int area = tiling.block_m * tiling.block_n;
   const u64 tiles = ceil_div(problem.m(), narrow<u64>(tiling.block_m)) *
                     ceil_div(problem.n(), narrow<u64>(tiling.block_n)) * problem.batch();
-  const auto turns = static_cast<double>(ceil_div(tiles * slices, units_to_fill(target)));
-  const double depth = static_cast<double>(ceil_div(problem.k(), slices)) + 32;
-  const double area = tiling.block_m * tiling.block_n;
-  const double per_k = area / 128 + (tiling.block_m + tiling.block_n) * 0.12;
-  const double time = depth * std::max(turns * per_k, 60.0);
+  u64 turns = ceil_div(tiles * slices, units);
+  // Large groups start and end in pairs, so a last wave takes as long as a whole one.
+  if (turns > 1 && area >= 64 * 64) turns = round_up(turns, 2);
+  const double busy = area / 128.0 + (tiling.block_m + tiling.block_n) * per_line;
+  // A tile's loads take this long, from a cache that holds A and B or else from memory.
+  const u64 elements = saturating_add(element_count(problem.a), element_count(problem.b));
+  const double latency = elements <= 16 * mib / size_of(problem.type) ? 400 : 1000;
+  // Only the groups that are on a unit together hide that from each other.
+  const double together =
+      std::min(static_cast<double>(turns), std::max(sums_in_a_unit / area, 1.0));
+  const double per_k =
+      static_cast<double>(turns) * std::hypot(busy, latency / tiling.block_k / together);
+  const double time = per_k * (static_cast<double>(ceil_div(problem.k(), slices)) + ends);
   if (slices == 1) return time;
-  return time + 5000 + static_cast<double>(element_count(problem.c) * slices) / 200;
+  const auto parts = static_cast<double>(element_count(problem.c) * slices);
+  return time + per_launch + per_part * parts / static_cast<double>(units);
 }
 
 }  // namespace
@@ -160,7 +186,7 @@ Tiling default_tiling(const Target& target, const RowMajorGemm& problem) {
   // A software device pays for every unrolled line when it compiles, and has few registers.
   if (target.software || !target.dialect) return fits_any_device;
 
-  std::vector<Tiling> candidates = candidates_for(target, problem.type);
+  std::vector<Tiling> candidates = candidates_for(target, *target.dialect, problem);
   std::erase_if(candidates, [&](const Tiling& tiling) {
     return check_tiling(target, problem.type, tiling).has_value();
   });
