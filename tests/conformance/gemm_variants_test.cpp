@@ -169,7 +169,7 @@ class GemmVariants : public DeviceTest {
     std::vector<Config> points(20);
     for (Config& point : points) {
       point = random.point_of(variant.space(), [&](const Config& config) {
-        return compiles_quickly(config) && !variant.check(target(), problem, config);
+        return compiles_quickly(target(), config) && !variant.check(target(), problem, config);
       });
     }
     return std::ranges::min(points, {}, [](const Config& config) {
@@ -190,7 +190,7 @@ class GemmVariants : public DeviceTest {
       const Config config = is_default && attempt == 0
                                 ? variant.default_config(target(), problem)
                                 : random.point_of(space, [](const Config&) { return true; });
-      if ((is_long_run() || compiles_quickly(config)) &&
+      if ((is_long_run() || compiles_quickly(target(), config)) &&
           !variant.check(target(), problem, config) &&
           (attempt >= choosy_attempts || variant.is_worth_trying(target(), problem, config))) {
         return config;

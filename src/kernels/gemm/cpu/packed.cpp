@@ -60,7 +60,8 @@ class PackedGemm final : public GemmVariant {
 
   Space space() const override {
     return {{"block_m", {24, 48, 96, 144, 192, 384}},
-            {"block_n", {64, 128, 256, 512, 1024, 2048, 4096}},
+            // A tuner's journal counts places in these lists, so new values go last.
+            {"block_n", {64, 512, 1024, 2048, 4096, 128, 256}},
             {"block_k", {32, 128, 192, 256, 384, 512}}};
   }
 
@@ -68,7 +69,8 @@ class PackedGemm final : public GemmVariant {
     const Blocks blocks = blocks_for(RowMajorGemm(problem), host_caches());
     const Space choices = space();
     const auto at_most = [&](const char* parameter, u64 most) {
-      const std::vector<int>& values = choices.at(parameter);
+      std::vector<int> values = choices.at(parameter);
+      std::ranges::sort(values);
       const auto past = std::upper_bound(values.begin() + 1, values.end(), narrow<int>(most));
       return Config::value_type(parameter, *(past - 1));
     };
