@@ -77,7 +77,7 @@ Texts ladder_texts(const Target& target) {
 }
 
 Texts language_texts(Dialect dialect) {
-  std::vector lists{arithmetic_kernels(), spelling_kernels(), statement_kernels()};
+  std::vector lists{arithmetic_kernels(), half_kernels(), spelling_kernels(), statement_kernels()};
   if (is_long_run()) lists.push_back(random_kernels());
   Texts texts;
   for (const std::vector<Kernel>& kernels : lists) {

@@ -8,6 +8,7 @@
 namespace isotach::test {
 
 std::vector<Kernel> arithmetic_kernels();
+std::vector<Kernel> half_kernels();
 std::vector<Kernel> random_kernels();
 std::vector<Kernel> spelling_kernels();
 std::vector<Kernel> statement_kernels();

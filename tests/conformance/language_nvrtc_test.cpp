@@ -71,6 +71,7 @@ class CudaSource : public testing::Test {
 };
 
 TEST_F(CudaSource, OfArithmeticCompiles) { expect_compiles(arithmetic_kernels()); }
+TEST_F(CudaSource, OfHalvesCompiles) { expect_compiles(half_kernels()); }
 TEST_F(CudaSource, OfRandomProgramsCompiles) { expect_compiles(random_kernels()); }
 TEST_F(CudaSource, OfLiteralsAndNamesCompiles) { expect_compiles(spelling_kernels()); }
 TEST_F(CudaSource, OfStatementsCompiles) { expect_compiles(statement_kernels()); }

@@ -72,6 +72,8 @@ void add_gemm_checks(std::vector<Check>& checks) {
   add(ragged, "usm", 64);
   add(whole, "accessor", 64);
   add(ragged, "accessor", 32);
+  add({.m = 37, .n = 68, .k = 19, .type = DType::f16, .beta = 2, .c = {.offset = 1}}, "accessor",
+      64);
   add({.alpha = 0, .beta = 3}, "accessor", 64);
 }
 
@@ -142,7 +144,8 @@ class Precompiler final : public testing::Environment {
     const Device stage(std::make_shared<Context>(
         sycl->info(), std::make_unique<Rehearsal>(sycl->target(), plan), CompileCache({})));
     for (const Check& check : all_checks()) static_cast<void>(check(stage));
-    for (const auto& kernels : {statement_kernels(), spelling_kernels(), arithmetic_kernels()})
+    for (const auto& kernels :
+         {statement_kernels(), spelling_kernels(), arithmetic_kernels(), half_kernels()})
       std::ranges::transform(kernels, std::back_inserter(plan.steps), step_of);
     sycl->precompile(std::span(&plan, 1));
   }

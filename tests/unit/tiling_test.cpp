@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "kernels/choose.hpp"
+#include "support/errors.hpp"
 
 namespace isotach {
 namespace {
@@ -32,14 +33,73 @@ TEST(Tiling, DefaultsRespectTheLeastLimitsOfWebGpuAndVulkan) {
 }
 
 TEST(Tiling, SmallAndThinProductsGetSmallerTiles) {
-  const auto tile_rows = [](u64 m, u64 n) {
-    const RowMajorGemm problem(packed_problem(DType::f32, {.m = m, .n = n, .k = 4096}));
+  const auto tile_rows = [](u64 m, u64 n, u64 k) {
+    const RowMajorGemm problem(packed_problem(DType::f32, {m, n, k}));
     return kernels::default_tiling(portable_target(Dialect::cuda), problem).block_m;
   };
-  EXPECT_EQ(tile_rows(4096, 4096), 128);
-  EXPECT_EQ(tile_rows(1024, 1024), 64);
-  EXPECT_EQ(tile_rows(256, 256), 32);
-  EXPECT_EQ(tile_rows(8, 1'000'000), 32);
+  EXPECT_EQ(tile_rows(4096, 4096, 4096), 128);
+  EXPECT_EQ(tile_rows(64, 65536, 4096), 64);
+  EXPECT_LE(tile_rows(256, 256, 64), 32);
+  EXPECT_EQ(tile_rows(8, 1'000'000, 4096), 16);
+}
+
+TEST(Tiling, KIsSlicedOnlyWhereTilesLeaveUnitsIdle) {
+  Target target = portable_target(Dialect::cuda);
+  const auto slices = [&](u32 units) {
+    target.compute_units = units;
+    const RowMajorGemm problem(packed_problem(DType::f32, {1024, 1024, 8192}));
+    return kernels::slices_for(target, problem, {128, 128, 8, 8, 8});
+  };
+  EXPECT_EQ(slices(32), 1U);
+  EXPECT_EQ(slices(96), 3U);
+}
+
+Plan default_plan(const Target& target, const GemmProblem& problem) {
+  return kernels::choose_untuned(target, problem, {}).build(target, problem);
+}
+
+TEST(Tiling, SlicesKeepWithinTheScratchLimit) {
+  const Target target = portable_target(Dialect::wgsl);
+  for (const u64 m : {4U, 64U}) {
+    GemmProblem problem = packed_problem(DType::f16, {.m = m, .n = 64, .k = 100'000});
+    const u64 one_slice = m * 64 * sizeof(f32);
+    EXPECT_GT(default_plan(target, problem).scratch_bytes, 3 * one_slice);
+    problem.scratch_limit = 3 * one_slice + 1;
+    EXPECT_EQ(default_plan(target, problem).scratch_bytes, 3 * one_slice);
+    problem.scratch_limit = 0;
+    EXPECT_EQ(default_plan(target, problem).steps.size(), 1U);
+  }
+}
+
+TEST(Tiling, ACutAlongKNeedsScratchOnlyForA16BitResult) {
+  const Target target = portable_target(Dialect::wgsl);
+  GemmProblem problem = packed_problem(DType::bf16, {.m = 512, .n = 512, .k = 200'000});
+  problem.scratch_limit = 300 * kib;
+  EXPECT_EQ(default_plan(target, problem).scratch_bytes, 256 * kib);
+  problem.scratch_limit = 0;
+  EXPECT_TRUE(test::fails_with([&] { default_plan(target, problem); }, ErrorKind::unsupported,
+                               {"bf16", "scratch memory"}));
+  problem.wide_result = true;
+  EXPECT_EQ(default_plan(target, problem).scratch_bytes, 0U);
+}
+
+TEST(Tiling, OnlyALargeProductWithAThinSideIsSkinny) {
+  const auto variant = [](u64 m, u64 n, u64 k) {
+    const GemmProblem problem = packed_problem(DType::f32, {m, n, k});
+    return kernels::choose_untuned(portable_target(Dialect::wgsl), problem, {}).variant->name();
+  };
+  EXPECT_EQ(variant(1, 4096, 4096), "skinny");
+  EXPECT_EQ(variant(4096, 8, 4096), "skinny");
+  EXPECT_EQ(variant(64, 4096, 4096), "tiled");
+  EXPECT_EQ(variant(2, 2, 2), "tiled");
+}
+
+TEST(Tiling, ThreeGroupsOfF64FitAnAmdComputeUnit) {
+  Target target = portable_target(Dialect::hip);
+  target.vendor = Vendor::amd;
+  const Plan plan = default_plan(target, packed_problem(DType::f64, {4096, 4096, 4096}));
+  EXPECT_LE(3 * std::get<std::shared_ptr<const Source>>(plan.steps.front().work)->shared_bytes,
+            64 * kib);
 }
 
 TEST(Tiling, OneWhoseWarpsDoNotCoverTheBlockIsRefused) {
