@@ -42,6 +42,8 @@ void multiply(FragmentShape shape, In<T> a, In<Vec<T, 4>> b, InOut<f32> c, Val<f
   sums.store(c[first], shape.m, Major::column);
   sums.fill(start);
   sums.store(c[first + 2 * shape.m * shape.n], shape.n);
+  // The validation layer sees no access by a fragment, and then reports a hazard on its buffer.
+  IF (thread_x() == 0) c[4 * shape.m * shape.n] = a[0] + b[0][0];
 }
 
 template <Half T>
@@ -176,8 +178,9 @@ class Matrices : public DeviceTest {
     };
     const std::vector<T> a = draw(2 * m * k);
     const std::vector<T> b = draw(n * k);
-    std::vector<f32> c(4 * m * n);
+    std::vector<f32> c(4 * m * n + 1);
     std::vector<f32> expected(c.size(), 0.5F);
+    expected.back() = f32(a[0]) + f32(b[0]);
     for (std::size_t row = 0; row < 2 * m; ++row) {
       for (std::size_t j = 0; j < n; ++j) {
         f32 sum = c[row * n + j] = static_cast<f32>(random.below(1000));
@@ -229,9 +232,10 @@ void redraw(GemmCase& gemm, Random& random, u64 unit) {
   gemm.m = extent("tile_m", random.one_of<u64>({1, 2, 11}));  // more than a band of groups
   gemm.n = extent("tile_n", 3);
   gemm.k = extent("tile_k", random.one_of<u64>({1, 5}));
+  if (gemm.config.at("slices") > 1) gemm.k += 32;  // which is too deep for one slice
   gemm.batch = 1 + random.below(2);
   for (Placement* operand : {&gemm.a, &gemm.b, &gemm.c}) {
-    operand->offset = unit * random.below(80);
+    operand->offset = unit * (2 * random.below(40) + 1);  // never better, or it is another kernel
     operand->line_gap = unit * random.below(4);
     operand->batch_gap = unit * random.below(4);
     operand->repeated = operand != &gemm.c && random.one_in(4);

@@ -104,34 +104,49 @@ bool can_use_slices(const Target& target, const GemmProblem& problem, const Matr
                          slices * count_tiles(problem, tiling) <= 8 * units_to_fill(target));
 }
 
-/// A tiling, and what a compute unit of an H100 takes over it, in microseconds.
+/// A tiling, and what a compute unit of an H100 takes over it. Times are in microseconds.
 struct Candidate {
   MatrixTiling tiling;
   u64 resident;       ///< Groups that run at once.
-  double step;        ///< For each group's step, when it is kept busy.
+  double busy_step;   ///< For one group's step, while the unit is kept busy.
   double least_step;  ///< For a step of all that run at once, however few they are.
+  u64 extra_steps;    ///< What starting a tile and storing it are worth.
 };
 
-constexpr std::array<Candidate, 4> candidates{{
-    {{128, 256, 32, 64, 64}, 1, 0.8, 0.8},
-    {{128, 128, 64, 32, 64}, 1, 0.9, 0.9},
-    {{64, 64, 64, 32, 32}, 4, 0.4, 0.7},
-    {{32, 32, 128, 16, 16}, 4, 0.4, 0.7},
+constexpr std::array<Candidate, 10> candidates{{
+    {{128, 256, 32, 64, 64}, 1, 0.81, 0.81, 8},
+    {{128, 128, 64, 32, 64}, 1, 0.81, 0.81, 6},
+    {{128, 128, 32, 64, 64}, 2, 0.48, 0.61, 6},
+    {{128, 64, 64, 32, 32}, 1, 0.62, 0.62, 4},
+    {{64, 128, 64, 32, 32}, 1, 0.66, 0.66, 4},
+    {{64, 64, 64, 32, 32}, 2, 0.37, 0.67, 3},
+    {{128, 32, 64, 32, 32}, 2, 0.39, 0.47, 3},
+    {{32, 128, 64, 32, 32}, 2, 0.43, 0.75, 2},
+    {{32, 32, 128, 16, 16}, 2, 0.35, 0.67, 2},
+    {{16, 64, 128, 16, 16}, 2, 0.37, 0.75, 2},
 }};
 
 double microseconds(const Target& target, const GemmProblem& problem, const Candidate& candidate,
                     u64 slices) {
+  constexpr double bytes_per_microsecond = 2.6e6;
+  constexpr double launch = 3;
+  const auto real = [](u64 count) { return static_cast<double>(count); };
   const MatrixTiling& tiling = candidate.tiling;
+
   const u64 groups = ceil_div(count_tiles(problem, tiling) * slices, units_to_fill(target));
-  const auto waves = static_cast<double>(ceil_div(groups, candidate.resident));
-  const auto steps =
-      static_cast<double>(ceil_div(problem.k(), slices * narrow<u64>(tiling.tile_k)));
-  return (steps + 5) *
-         std::max(static_cast<double>(groups) * candidate.step, waves * candidate.least_step);
+  const u64 steps = ceil_div(problem.k(), slices * narrow<u64>(tiling.tile_k));
+  const double step = std::max(real(groups) * candidate.busy_step,
+                               real(ceil_div(groups, candidate.resident)) * candidate.least_step);
+  const double bytes = 2 * (real(element_count(problem.a)) + real(element_count(problem.b)));
+  const double product =
+      std::max(real(steps + candidate.extra_steps) * step, bytes / bytes_per_microsecond);
+  if (slices == 1) return product;
+  // Each slice's sums are written, and read again by a kernel that adds them.
+  return product + launch + 8 * real(element_count(problem.c) * slices) / bytes_per_microsecond;
 }
 
 Config quickest_config(const Target& target, const RowMajorGemm& problem) {
-  Config best = config_of(candidates.back().tiling, 1);
+  Config best = config_of(smallest_tiling(target.features.matrices), 1);
   double least = std::numeric_limits<double>::infinity();
   for (const Candidate& candidate : candidates) {
     if (check_matrix_tiling(target, problem.type, candidate.tiling)) continue;

@@ -11,8 +11,8 @@ std::vector<const GemmVariant*> ordinary_variants(const Target& target,
   if (target.dialect == Dialect::sycl) return {sycl_gemms().front()};
   std::vector<const GemmVariant*> variants;
   if (target.dialect == Dialect::cuda) variants = cuda::variants_for(target, problem);
-  variants.push_back(&skinny_gemm());
   if (is_half(problem.type) && target.features.matrices.exist()) variants.push_back(&matrix_gemm());
+  variants.push_back(&skinny_gemm());
   variants.push_back(&tiled_gemm());
   return variants;
 }
