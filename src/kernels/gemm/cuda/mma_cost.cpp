@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 // Times on a multiprocessor are in its cycles. The constants are fitted to sweeps on an H100.
 namespace isotach::kernels::cuda {
@@ -12,13 +13,13 @@ namespace {
 constexpr double cycles_per_second = 1.75e9;
 
 /// Tilings whose tile_k is in bytes, to serve every type.
-constexpr std::array<MmaTiling, 22> shortlist{{
+constexpr std::array<MmaTiling, 23> shortlist{{
     {128, 256, 128, 8, 3}, {128, 256, 64, 8, 3}, {128, 128, 256, 8, 3}, {128, 128, 128, 8, 3},
     {128, 128, 128, 4, 3}, {128, 128, 64, 4, 3}, {128, 64, 128, 4, 3},  {64, 128, 128, 4, 3},
     {128, 64, 64, 8, 4},   {128, 64, 64, 4, 5},  {64, 64, 256, 4, 3},   {64, 64, 128, 4, 4},
-    {32, 256, 64, 4, 3},   {32, 128, 128, 4, 4}, {128, 32, 128, 4, 3},  {128, 32, 64, 4, 3},
-    {32, 64, 256, 4, 3},   {64, 32, 128, 4, 3},  {32, 32, 256, 4, 4},   {32, 32, 64, 4, 3},
-    {16, 128, 256, 4, 3},  {16, 64, 256, 4, 4},
+    {32, 256, 128, 4, 2},  {32, 256, 64, 4, 3},  {32, 128, 128, 4, 4},  {128, 32, 128, 4, 3},
+    {128, 32, 64, 4, 3},   {32, 64, 256, 4, 3},  {64, 32, 128, 4, 3},   {32, 32, 256, 4, 4},
+    {32, 32, 64, 4, 3},    {16, 128, 256, 4, 3}, {16, 64, 256, 4, 4},
 }};
 
 template <class T>
@@ -26,12 +27,17 @@ double real(T value) {
   return static_cast<double>(value);
 }
 
-/// Multiply-adds in a cycle. GeForce chips sum in f32 at half the rate of the others of their kind.
+/// Multiply-adds in a cycle. From sm_90 on, mma.sync reaches only part of the tensor cores' rate.
 double tensor_rate(const Target& target, const Product& product) {
   const int chip = target.architecture;
   if (product.a.type == DType::f64) return chip == 90 ? 128 : 64;
-  const double of_halves = chip == 90 || chip == 100 ? 2048 : chip == 80 ? 1024 : 384;
+  const double of_halves = chip == 90 || chip == 100 ? 1536 : chip == 80 ? 1024 : 384;
   return of_halves / (product.is_tf32 ? 2 : product.low ? 3 : 1);
+}
+
+/// Close to the greater, but more where they are alike, since nothing overlaps perfectly.
+double overlapped(double first, double second) {
+  return std::sqrt(std::hypot(first * first, second * second));
 }
 
 double bytes_in(const Matrices& matrices) {
@@ -45,15 +51,19 @@ double step_cycles(const Target& target, const Product& product, const MmaTiling
   const auto feeding = [&](const Matrices& operand, bool along_k, u64 extent, int tile, int warp) {
     const int alignment = tiling.repack != 0 ? 16 : alignment_of(operand);
     const double filled = real(extent) / real(ceil_div(extent, narrow<u64>(tile)));
-    const double fetching = filled * depth_bytes * (alignment < 16 ? 0.014 : 0.004) +
-                            (along_k ? filled : tiling.tile_k) * 0.75;
-    return fetching + tiling.warps * warp * depth_bytes / 128 * (alignment < 4 ? 3.0 : 0.7);
+    const double lines = along_k ? filled : tiling.tile_k;
+    const double copying = 0.7 * lines + filled * depth_bytes / (alignment < 8 ? 36 : 72);
+    const double loading = tiling.warps * warp * depth_bytes / (alignment < 4 ? 64 : 1024);
+    return copying + loading;
   };
-  const double feed =
+  const double one_part =
       feeding(product.a, product.a_along_k(), product.m(), tiling.tile_m, tiling.warp_m()) +
       feeding(product.b, product.b_along_k(), product.n(), tiling.tile_n, tiling.warp_n());
-  return std::hypot(tiling.tile_m * tiling.tile_n * tiling.tile_k / tensor_rate(target, product),
-                    product.low ? 2 * feed : feed);
+  const double feed = product.low ? 2 * one_part : one_part;
+  const double tensor =
+      tiling.tile_m * tiling.tile_n * tiling.tile_k / tensor_rate(target, product);
+  // Even what is hidden takes power, and so lowers the clock.
+  return std::hypot(tensor, 0.9 * feed) + 0.1 * feed;
 }
 
 /// Groups that share a multiprocessor take turns at its units, but wait at the same time.
@@ -65,24 +75,22 @@ double multiplying_seconds(const Target& target, const Product& product, const M
   const u64 groups = groups_for_busiest_unit(target, sliced, tiling);
   const u64 waves = ceil_div(groups, narrow<u64>(groups_per_unit(target, sliced, tiling)));
 
-  const double step = step_cycles(target, product, tiling);
+  const double ragged_ends = sliced.slices > 1 || product.c.is_aligned(16) ? 0 : 6;
+  const double writing_a_row = tiling.tile_n * real(size_of(sliced.c.type)) / 19 + ragged_ends;
   const double busy =
-      real(steps) * step + tiling.tile_m * tiling.tile_n * real(size_of(sliced.c.type)) * 0.05;
-  const double waiting =
-      2700 + real(steps) * (150.0 / (tiling.stages - 1) + step * 2.8 / tiling.warps);
-  return std::hypot(real(groups) * busy, real(waves) * waiting) / cycles_per_second;
+      real(steps) * step_cycles(target, product, tiling) + tiling.tile_m * writing_a_row;
+  const double alone = 2700 + real(steps) * 400 / (tiling.stages - 1) + 0.6 * busy;
+  return overlapped(real(groups) * busy, real(waves) * alone) / cycles_per_second;
 }
 
 }  // namespace
 
 double estimated_seconds(const Target& target, const Product& product, const MmaTiling& tiling) {
-  constexpr double launch = 2.5e-6;
-  const double rate = target.peak_bytes_per_second > 0 ? 0.87 * target.peak_bytes_per_second : 1e12;
+  constexpr double launch = 2.7e-6;
+  const double rate = target.peak_bytes_per_second > 0 ? 0.83 * target.peak_bytes_per_second : 1e12;
   const double operands = (bytes_in(product.a) + bytes_in(product.b)) * (product.low ? 2 : 1);
   const double memory = (operands + bytes_in(product.c)) / rate;
-  const double multiplying = multiplying_seconds(target, product, tiling);
-  // The two overlap well, but not wholly.
-  double seconds = launch + std::sqrt(std::hypot(memory * memory, multiplying * multiplying));
+  double seconds = launch + overlapped(memory, multiplying_seconds(target, product, tiling));
 
   if (tiling.slices > 1) {
     const double sums = real(element_count(product.c.layout)) * real(size_of(product.sum_type()));

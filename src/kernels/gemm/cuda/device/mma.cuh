@@ -137,9 +137,9 @@ __device__ inline void multiply_tiles(Sums& sums, Operands (&operands)[2], char*
                           round * depth);
   };
 
-#pragma unroll 1
+#pragma unroll
   for (int step = 0; step < stages - 1; ++step) {
-    if (step * tile_k < k) fetch((step + 1) * tile_k <= k, step * stage_bytes, 0, 1);
+    if (step * tile_k < k) fetch(false, step * stage_bytes, 0, 1);
     commit_copies();
   }
   wait_for_copies<stages - 2>();
@@ -165,6 +165,7 @@ __device__ inline void multiply_tiles(Sums& sums, Operands (&operands)[2], char*
       sums.add_product(fragments[round % 2]);
     }
   };
+  // Only the last tile can pass the end of k, and the main loop is spared the tests for that.
 #pragma unroll 1
   for (; k >= stages * tile_k; k -= tile_k) run_step(true);
   if (k > (stages - 1) * tile_k) fetch(false, vacant, 0, 1);
@@ -194,10 +195,10 @@ extern "C" __global__ __launch_bounds__(threads, groups_per_unit) void mma(
   multiply_tiles(sums, operands, ring, k_end - k);
   if constexpr (has_low_parts) sums.merge_parts();
 
-  // Nothing that is used was loaded after the last barrier, so C may take the ring's place.
   const Region region{
       reinterpret_cast<char*>(c + own.result * gemm.c.matrix + own.row * gemm.c.line + own.column),
       gemm.c.line * result_bytes, min(gemm.m - own.row, tile_m),
       min(gemm.n - own.column, tile_n) * result_bytes};
+  // Nothing that is used was loaded after the last barrier, so C may take the ring's place.
   write_tile(region, ring, sums.at[0], warp_row, warp_column, alpha, beta);
 }

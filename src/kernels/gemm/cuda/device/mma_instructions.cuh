@@ -52,7 +52,7 @@ __device__ inline void multiply_add(f32 (&sums)[4], const u32 (&a)[4], const u32
 
 #undef ISOTACH_MMA
 
-/// For f64 the depth is 4, which takes half the registers. Before sm_90 it is two instructions.
+/// For f64 the depth is 4, with half the registers. Before sm_90 that takes two instructions.
 template <class T>
 __device__ inline void multiply_add(f64 (&sums)[4], const f64 (&a)[2], const f64 (&b)[1]) {
 #if __CUDA_ARCH__ >= 900

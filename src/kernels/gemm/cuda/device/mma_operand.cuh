@@ -18,7 +18,7 @@ constexpr int element_bytes = sizeof(Element);
 using Register = Choose<is_same<Element, f64>, f64, u32>::Type;
 constexpr int per_register = sizeof(Register) / element_bytes;
 
-/// How many registers deep in k one instruction is. For f64 two are no faster, and would spill.
+/// How many registers deep in k one instruction is. For f64 two are no faster, and spill.
 constexpr int registers_deep = is_same<Element, f64> ? 1 : 2;
 constexpr int depth = 4 * registers_deep * per_register;
 
