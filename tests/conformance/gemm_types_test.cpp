@@ -333,6 +333,7 @@ class VastOperands : public GemmTypes {
  protected:
   /// All is 0 but the far corners of the last matrices, which an index that wraps would miss.
   void check_far_corner(const GemmShape& shape) const {
+    if (device().info().memory_bytes < 10 * gib) SKIP_FOR_WANT_OF_GPU("it takes 10 GiB");
     const GemmProblem problem = packed_problem(DType::bf16, shape);
     const auto zeros = [&](const Strided& layout) {
       const View view = allocated(context().shared_from_this(),
@@ -371,13 +372,21 @@ class VastOperands : public GemmTypes {
 // The other APIs have no buffers so large.
 RUN_ON((std::vector<DeviceKind>{{"cuda"}, {"hip"}}), VastOperands);
 
-TEST_P(VastOperands, AreRightPastTwoToTheThirtyOneElements) {
-  if (device().info().memory_bytes < 10 * gib) SKIP_FOR_WANT_OF_GPU("it takes 10 GiB");
-  constexpr u64 many = (u64{1} << 19U) + 40;
-  check_far_corner({.m = many, .n = 24, .k = 4104});
-  check_far_corner({.m = 8, .n = many, .k = 4104});
-  check_far_corner({.m = 24, .n = many, .k = 4103, .transpose_b = true});
-  check_far_corner({.m = 46400, .n = 46408, .k = 16});
+constexpr u64 many_lines = (u64{1} << 19U) + 40;
+
+TEST_P(VastOperands, AMayHaveOverTwoToTheThirtyOneElements) {
+  check_far_corner({.m = many_lines, .n = 24, .k = 4104});
+}
+
+TEST_P(VastOperands, SoMayB) { check_far_corner({.m = 8, .n = many_lines, .k = 4104}); }
+
+TEST_P(VastOperands, SoMayOneThatIsNotAligned) {
+  check_far_corner({.m = 24, .n = many_lines, .k = 4103, .transpose_b = true});
+}
+
+TEST_P(VastOperands, SoMayC) { check_far_corner({.m = 46400, .n = 46408, .k = 16}); }
+
+TEST_P(VastOperands, SoMayABatch) {
   check_far_corner({.m = 128, .n = 8, .k = 256, .batch = 70'000});
 }
 
