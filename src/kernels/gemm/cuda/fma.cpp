@@ -21,7 +21,9 @@ Matrices copied(Planner& planner, const Product& product, const Matrices& operan
   constexpr u64 large_product = u64{1} << 34U;
   constexpr u64 most_pieces = 4;
   Planner trial(planner.target(), 0, nullptr);
-  const auto copy = [&](Planner& x) { return along_k ? x.transposed(operand) : x.aligned(operand); };
+  const auto copy = [&](Planner& x) {
+    return along_k ? x.transposed(operand) : x.aligned(operand);
+  };
   copy(trial);
   const u64 sums = element_count(product.c.layout);
   const bool can_be_cut = sums > 1 && saturating_multiply(sums, product.k()) >= large_product;
@@ -35,14 +37,10 @@ class FmaGemm final : public CudaGemm {
 
   Space space() const override {
     const std::vector sides{32, 40, 64, 96, 128, 224, 256};
-    return {{"tile_m", sides},
-            {"tile_n", sides},
-            {"tile_k", {16, 32, 64}},
-            {"threads", {64, 128, 256}},
-            {"teams", {1, 2, 4}},
-            {"waves", {fma_waves.begin(), fma_waves.end()}},
-            {"copy_a", {0, 1}},
-            {"copy_b", {0, 1}}};
+    return {{"tile_m", sides},        {"tile_n", sides},
+            {"tile_k", {16, 32, 64}}, {"threads", {64, 128, 256}},
+            {"teams", {1, 2, 4}},     {"waves", {fma_waves.begin(), fma_waves.end()}},
+            {"copy_a", {0, 1}},       {"copy_b", {0, 1}}};
   }
 
   bool applies(const Target& target, const GemmProblem& problem) const override {
@@ -56,8 +54,8 @@ class FmaGemm final : public CudaGemm {
 
   Config config_for(const Target& target, const Product& product) const override {
     const auto [tiling, waves, copies_a, copies_b] = fastest_fma_config(target, product);
-    return {{"tile_m", tiling.tile_m},   {"tile_n", tiling.tile_n},  {"tile_k", tiling.tile_k},
-            {"threads", tiling.threads}, {"teams", tiling.teams},    {"waves", waves},
+    return {{"tile_m", tiling.tile_m},   {"tile_n", tiling.tile_n}, {"tile_k", tiling.tile_k},
+            {"threads", tiling.threads}, {"teams", tiling.teams},   {"waves", waves},
             {"copy_a", int{copies_a}},   {"copy_b", int{copies_b}}};
   }
 
@@ -95,14 +93,15 @@ class FmaGemm final : public CudaGemm {
     if (chosen.copies_b) ready.b = copied(planner, product, product.b, product.b_along_k());
     const FmaKernel kernel =
         fma_kernel(planner.target(), tiling, source_of_a(ready), source_of_b(ready));
-    planner.sliced(ready, slices_for(planner.target(), product, chosen), narrow<u64>(tiling.tile_k),
-                   [&](const Product& part) {
-                     planner.launch(kernel.define("fma_product", part),
-                                    part.tiles(narrow<u64>(tiling.tile_m), narrow<u64>(tiling.tile_n)),
-                                    part.arguments(),
-                                    {kernel.argument(kernel.a, part.a), kernel.argument(kernel.b, part.b), {part.c}},
-                                    {part.alpha, part.beta});
-                   });
+    planner.sliced(
+        ready, slices_for(planner.target(), product, chosen), narrow<u64>(tiling.tile_k),
+        [&](const Product& part) {
+          planner.launch(
+              kernel.define("fma_product", part),
+              part.tiles(narrow<u64>(tiling.tile_m), narrow<u64>(tiling.tile_n)), part.arguments(),
+              {kernel.argument(kernel.a, part.a), kernel.argument(kernel.b, part.b), {part.c}},
+              {part.alpha, part.beta});
+        });
   }
 };
 
@@ -118,7 +117,10 @@ void plan_exact_where(Planner& planner, const Product& product, const Matrices& 
                                       source_of_a(product), source_of_b(product));
   planner.launch(kernel.define("fma_flagged", product),
                  product.tiles(flagged_tile_m, flagged_tile_n), product.arguments(),
-                 {kernel.argument(kernel.a, product.a), kernel.argument(kernel.b, product.b), {product.c}, {flags}},
+                 {kernel.argument(kernel.a, product.a),
+                  kernel.argument(kernel.b, product.b),
+                  {product.c},
+                  {flags}},
                  {product.alpha, product.beta});
 }
 

@@ -8,30 +8,43 @@ namespace isotach::kernels::cuda {
 namespace {
 
 /// The tilings that the default is one of. Each is also tried on its side.
-constexpr std::array<FmaTiling, 18> family{{
-    {128, 128, 32, 128}, {64, 256, 32, 128}, {96, 128, 32, 128}, {64, 128, 16, 64}, {64, 128, 32, 128}, {64, 128, 16, 128}, 
-    {64, 128, 32, 256, 4}, {128, 128, 32, 256, 2}, {64, 224, 32, 128}, {40, 256, 32, 128}, {40, 224, 16, 128}, {32, 256, 32, 128, 2},
-    {32, 128, 32, 128, 2}, {64, 64, 32, 128, 2}, {64, 96, 32, 256, 4}, {64, 64, 64, 256, 4}, {32, 64, 64, 256, 4}, {32, 32, 32, 128, 4},
+constexpr std::array<FmaTiling, 17> family{{
+    {128, 128, 32, 128},
+    {64, 256, 32, 128},
+    {96, 128, 32, 128},
+    {64, 128, 32, 128},
+    {64, 128, 16, 128},
+    {64, 128, 32, 256, 4},
+    {64, 224, 32, 128},
+    {40, 256, 32, 128},
+    {40, 224, 16, 128},
+    {32, 256, 32, 128, 2},
+    {32, 128, 32, 128, 2},
+    {64, 64, 16, 64},
+    {64, 64, 32, 128, 2},
+    {64, 96, 32, 256, 4},
+    {64, 64, 64, 256, 4},
+    {32, 64, 64, 256, 4},
+    {32, 32, 32, 128, 4},
 }};
 
-// The model's constants were fitted to an H100's times. These are a scheduler's turns, for a warp:
-constexpr double turns_per_read = 1.5;    // of shared memory
-constexpr double turns_per_step = 2;      // in k, for the loop
-constexpr double turns_along_k = 2;       // more for a step, if an operand is staged along k
-constexpr double turns_per_stage = 50;    // for the barriers
-constexpr double turns_per_copy = 6;      // that a thread makes
-constexpr double turns_per_sum = 5;       // on its way to an aligned C
-constexpr double turns_per_skewed_sum = 10;  // on its way to another
-constexpr double turns_per_block = 200;
+// The constants were fitted to times on Hopper. These count a warp's turns at its scheduler.
+constexpr double turns_per_step = 1.25;         // of the loop along k
+constexpr double turns_per_line_along_k = 0.6;  // in a step, as such reads come in bursts
+constexpr double turns_per_stage = 50;          // at the barriers
+constexpr double turns_per_copy = 8.6;          // that a thread makes
+constexpr double turns_per_sum = 2;             // on its way to C
+constexpr double turns_per_unaligned_sum = 22;
+constexpr double turns_per_block = 100;
 
-constexpr double cycles_per_turn = 1.12;
-constexpr double lone_warp_slowdown = 0.12;  // for a scheduler with no other warp to turn to
-constexpr double block_latency = 3000;       // until its first tile comes, and after its last
-constexpr double launch_latency = 4000;
+constexpr double cycles_per_turn = 1.05;
+constexpr double lone_warp_slowdown = 0.25;  // of a scheduler with no other warp to turn to
+constexpr double block_latency = 6500;       // before its first tile comes, and after its last
+constexpr double launch_latency = 2900;
 
 // Bytes in a cycle, for each multiprocessor.
-constexpr double memory_rate = 11;
-constexpr double cache_rate = 24;
+constexpr double memory_rate = 12;
+constexpr double cache_rate = 36;
 
 template <class T>
 double real(T value) {
@@ -56,21 +69,24 @@ double turns_of_warp(const FmaKernel& kernel, u64 depth, bool c_is_aligned) {
     if (operand.unit == 0) return 0.0;
     return real(operand.lines * tiling.tile_k) / (operand.unit * tiling.threads);
   };
-  const bool along_k = kernel.a.is_staged_along_k() || kernel.b.is_staged_along_k();
-  const double step = kernel.sums() + turns_per_read * kernel.reads() + turns_per_step +
-                      (along_k ? turns_along_k : 0);
+  const auto bursts = [](const FmaOperand& operand) {
+    return operand.is_staged_along_k() ? turns_per_line_along_k * operand.count : 0;
+  };
+  const double step =
+      kernel.sums() + kernel.reads() + bursts(kernel.a) + bursts(kernel.b) + turns_per_step;
   const double stage = turns_per_stage + turns_per_copy * (copies(kernel.a) + copies(kernel.b));
   const u64 steps = round_up(ceil_div(depth, narrow<u64>(tiling.teams)), 8) + 1;
   return real(steps) * step + real(ceil_div(depth, narrow<u64>(tiling.tile_k))) * stage +
-         kernel.sums() * (c_is_aligned ? turns_per_sum : turns_per_skewed_sum) + turns_per_block;
+         kernel.sums() * (c_is_aligned ? turns_per_sum : turns_per_unaligned_sum) + turns_per_block;
 }
 
 /// The multiprocessor with the most blocks decides, unless memory cannot keep up.
 double product_time(const Target& target, const Product& product, const FmaKernel& kernel,
                     u64 slices) {
   const FmaTiling& tiling = kernel.tiling;
-  const u64 depth = slices == 1 ? product.k()
-                                : round_up(ceil_div(product.k(), slices), narrow<u64>(tiling.tile_k));
+  const u64 depth = slices == 1
+                        ? product.k()
+                        : round_up(ceil_div(product.k(), slices), narrow<u64>(tiling.tile_k));
   const u64 tiles = product.tiles(narrow<u64>(tiling.tile_m), narrow<u64>(tiling.tile_n));
   const double blocks = real(ceil_div(tiles * ceil_div(product.k(), depth), units_of(target)));
   const double together = std::min<double>(blocks, kernel.resident);

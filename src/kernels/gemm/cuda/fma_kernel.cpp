@@ -80,7 +80,8 @@ u64 shared_bytes(const FmaKernel& kernel, int stages) {
            (operand.is_staged_along_k() ? operand.lines : tiling.tile_k);
   };
   const int sums = tiling.teams * tiling.tile_m * (tiling.tile_n + padding);
-  return sizeof(float) * narrow<u64>(std::max(stages * (staged(kernel.a) + staged(kernel.b)), sums));
+  return sizeof(float) *
+         narrow<u64>(std::max(stages * (staged(kernel.a) + staged(kernel.b)), sums));
 }
 
 int blocks_that_fit(const Target& target, u64 bytes) {
@@ -132,8 +133,9 @@ Argument FmaKernel::argument(const FmaOperand& operand, const Matrices& matrices
 std::optional<std::string> check_fma_tiling(const Target& target, const FmaTiling& tiling) {
   FmaKernel kernel{tiling, {.lines = tiling.tile_m}, {.lines = tiling.tile_n}};
   if (!arranged(kernel)) {
-    return fmt::format("teams of {} threads cannot share a {}x{} tile evenly, in up to {} sums each",
-                       tiling.threads / tiling.teams, tiling.tile_m, tiling.tile_n, most_sums);
+    return fmt::format(
+        "teams of {} threads cannot share a {}x{} tile evenly, in up to {} sums each",
+        tiling.threads / tiling.teams, tiling.tile_m, tiling.tile_n, most_sums);
   }
   u64 bytes = 0;
   kernel.a.comes_along_k = kernel.b.comes_along_k = true;

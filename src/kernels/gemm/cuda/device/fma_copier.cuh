@@ -24,7 +24,9 @@ class BoxCopier {
   static constexpr int box_bytes = 4 * Tile::size;
 
   __device__ BoxCopier(const TensorMap& map, const Strides& strides, const Corner& corner)
-      : map_(map), matrix_(strides.matrix == 0 ? 0 : corner.matrix), line_(corner.line) {}
+      : map_(map), matrix_(strides.matrix == 0 ? 0 : corner.matrix), line_(corner.line) {
+    if (threadIdx.x == 0) prefetch(map);
+  }
 
   /// Along k, the box takes the padding from the next tile.
   __device__ void copy_box_at(f32* stage, int k, Barrier& landed) const {
@@ -109,7 +111,8 @@ class ThreadCopier {
 #pragma unroll
       for (int x = 0; x < width; x += across * unit) {
         const int valid = y_ + y < valid_height ? max(0, min(unit, valid_width - x_ - x)) : 0;
-        if (is_in_tile(x, 0)) copy_async<4 * unit>(to + bytes_to(x, y), element(from, x), 4 * valid);
+        if (is_in_tile(x, 0))
+          copy_async<4 * unit>(to + bytes_to(x, y), element(from, x), 4 * valid);
       }
     }
   }

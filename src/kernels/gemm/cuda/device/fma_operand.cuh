@@ -67,7 +67,8 @@ struct Staged {
         } else if (run_at(i) == 4) {
           values.at[i] = element_of<4>(first_, place(line_of(0, i), k));
         } else {
-          values.at[i] = element_of<run_at(in_quads)>(rest_, place(line_of(0, i) - in_quads * lanes, k));
+          values.at[i] =
+              element_of<run_at(in_quads)>(rest_, place(line_of(0, i) - in_quads * lanes, k));
         }
       }
       return values;
@@ -81,7 +82,8 @@ struct Staged {
    private:
     template <int run>
     __device__ static f32 element_of(u32 address, int i) {
-      const auto pack = static_cast<const Pack<f32, run>*>(__cvta_shared_to_generic(address))[i / run];
+      const auto pack =
+          static_cast<const Pack<f32, run>*>(__cvta_shared_to_generic(address))[i / run];
       return pack.at[i % run];
     }
 

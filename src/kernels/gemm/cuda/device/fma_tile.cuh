@@ -70,8 +70,7 @@ struct Sums {
 /// the register file's banks.
 __device__ inline void keep_order() { asm volatile("pmevent.mask 0;" ::: "memory"); }
 
-__device__ inline Sums multiply(Stages& pipeline, const Seat& seat, int depth,
-                                bool has_work) {
+__device__ inline Sums multiply(Stages& pipeline, const Seat& seat, int depth, bool has_work) {
   const int k = seat.team * unroll;
   const A::Reader a_start(shared, seat.row, seat.lane_m, k);
   const B::Reader b_start(shared + A::size, seat.column, seat.lane_n, k);
@@ -121,7 +120,7 @@ __device__ inline void share_sums(const Seat& seat, const Sums& sums, f32 alpha)
         *to = alpha * *sum;
       } else if (j % 4 == 0) {
         *reinterpret_cast<Pack<f32, 4>*>(to) = {alpha * sum[0], alpha * sum[1], alpha * sum[2],
-                                        alpha * sum[3]};
+                                                alpha * sum[3]};
       }
     }
   }
@@ -173,7 +172,7 @@ __device__ inline void compute_tile(const GemmArguments& gemm, const ACopier::So
   const int depth = min(gemm.slice_depth, gemm.k - k);
   const Seat seat = seat_of_thread();
   Stages pipeline(ACopier(a, gemm.a, {matrix, row, k, rows}),
-                    BCopier(b, gemm.b, {matrix, column, k, columns}), k, depth);
+                  BCopier(b, gemm.b, {matrix, column, k, columns}), k, depth);
   const Sums sums = multiply(pipeline, seat, depth, seat.row < rows && seat.column < columns);
 
   c += layer * gemm.c.matrix + row * gemm.c.line + column;
