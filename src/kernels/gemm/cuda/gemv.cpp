@@ -76,14 +76,12 @@ struct Layout {
   u64 shared_sums;
 };
 
-/// Many small blocks, each with a few lines of the matrix, keep memory busy to the end. More
-/// vectors need more lines to a thread, since each thread loads the vectors for itself.
+/// Many small blocks, each with a few lines of the matrix, keep memory busy to the end.
 Config along_k(const Roles& roles, u64 k, u64 vectors) {
-  const u64 abreast = covering(roles.outputs, 1, vectors == 1 ? 2 : 4);
+  const u64 abreast = covering(roles.outputs, 1, 4);
   const u64 unroll = vectors == 1 ? 4 : 2;
-  // Every round of a thread should pay for the shuffles that end its work.
-  const u64 rounds = vectors == 1 ? 1 : 2 * vectors;
-  const u64 ways = covering(ceil_div(k, roles.chunk * unroll * rounds), 1, 128);
+  // A round for each vector pays for the shuffles that end a thread's work.
+  const u64 ways = covering(ceil_div(k, roles.chunk * unroll * vectors), 1, 128);
   const u64 whole_lines = covering(ceil_div(k, roles.chunk), 1, 8);
   return {{"warps", 4},
           {"ways", narrow<int>(std::max(ways, whole_lines))},
@@ -91,6 +89,7 @@ Config along_k(const Roles& roles, u64 k, u64 vectors) {
           {"unroll", narrow<int>(unroll)}};
 }
 
+/// A block reads 256 bytes of each line, and leaves the rest of its threads to k.
 Config across_k(const Roles& roles, u64 k, u64 vectors) {
   constexpr u64 threads = 256;
   const u64 unroll = vectors <= 2 ? 8 : 4;
@@ -111,7 +110,6 @@ class Gemv final : public CudaGemm {
             {"ways", {1, 2, 4, 8, 16, 32, 64, 128, 256}},
             {"abreast", {1, 2, 4, 8}},
             {"unroll", {1, 2, 4, 8}},
-            {"hint", {0,1,2}},
             {"fill", {0, 2, 4, 8, 16}}};
   }
 
@@ -139,7 +137,6 @@ class Gemv final : public CudaGemm {
     Config config = roles.matrix_along_k ? along_k(roles, product.k(), vectors)
                                          : across_k(roles, product.k(), vectors);
     config["vectors"] = narrow<int>(vectors);
-    config["hint"] = roles.matrix_along_k ? 0 : 1;
 
     // Adding up slices takes about as long as a few rounds.
     const Layout layout(roles, config);
@@ -156,8 +153,7 @@ class Gemv final : public CudaGemm {
     const Roles roles(product);
     const u64 vectors = value_of(config, "vectors");
     const u64 abreast = value_of(config, "abreast");
-    const u64 sum_bytes =
-        vectors * std::max(abreast, roles.chunk) * size_of(product.sum_type());
+    const u64 sum_bytes = vectors * std::max(abreast, roles.chunk) * size_of(product.sum_type());
     const u64 load_bytes = (abreast + vectors) * value_of(config, "unroll") * chunk_bytes;
     if (sum_bytes + load_bytes > std::min(256 * kib / threads, kib))
       return "its sums and loads do not fit in registers";
@@ -172,8 +168,8 @@ class Gemv final : public CudaGemm {
     const Layout layout(roles, config);
     const u64 fill = value_of(config, "fill");
     const u64 loads = value_of(config, "abreast") * value_of(config, "unroll");
-    return layout.vectors == covering(roles.vectors, 1, most_vectors) && loads >= 4 && loads <= 16 &&
-           (roles.matrix_along_k || config.at("abreast") == 1) &&
+    return layout.vectors == covering(roles.vectors, 1, most_vectors) && loads >= 4 &&
+           loads <= 16 && (roles.matrix_along_k || config.at("abreast") == 1) &&
            (fill == 0 || slices_to_fill(target, layout.blocks(roles, product), fill) > 1);
   }
 
@@ -189,7 +185,6 @@ class Gemv final : public CudaGemm {
               .define("is_mirrored", roles.is_mirrored)
               .define("vectors", narrow<int>(layout.vectors))
               .define("ways", narrow<int>(layout.ways))
-              .define("hint", config.at("hint"))
               .define("width", narrow<int>(roles.width))
               .define("abreast", narrow<int>(layout.abreast))
               .define("unroll", narrow<int>(layout.unroll)),

@@ -75,11 +75,11 @@ struct Tiles {
 /// A rough time with k cut to `fill` each multiprocessor, in cycles. The rates are an H100's, to a
 /// multiprocessor, and only their ratios matter.
 double cycles(const Target& target, const Product& product, const Tiles& tiles, int fill) {
-  constexpr double bytes_when_all_read = 13;
-  constexpr double bytes_at_most = 19;
+  constexpr double bytes_when_all_read = 14;
+  constexpr double bytes_at_most = 28;
   constexpr double products_in_f32 = 90;
   constexpr double starting_a_block = 500;
-  constexpr double adding_slices = 4500;
+  constexpr double adding_slices = 6000;
 
   const auto real = [](u64 count) { return static_cast<double>(count); };
   const u64 all_turns = ceil_div(product.k(), tiles.k);
@@ -106,7 +106,9 @@ struct Sides {
         wants_mma(size_of(product.a.type) == 2 && std::min(longer, product.k()) > mma_side / 2),
         least(wants_mma ? mma_side : 4),
         short_tile(covering(shorter, least, 64)),
-        is_tall(product.m() > product.n()) {}
+        is_tall(product.m() > product.n()),
+        long_along_k(is_tall ? product.a_along_k() : product.b_along_k()),
+        is_shallow(product.k() * size_of(product.a.type) <= 256) {}
 
   Config tile(u64 most_long, u64 depth) const {
     const u64 long_tile = covering(longer, least, most_long);
@@ -121,40 +123,53 @@ struct Sides {
   u64 least;
   u64 short_tile;
   bool is_tall;
+  bool long_along_k;  ///< Whether the larger operand is.
+  bool is_shallow;    ///< A pipeline would end before it had filled.
 };
 
 /// For a short k or a large batch: small blocks, of which some load while others multiply.
 Config unpipelined(const Product& product) {
   const Sides sides(product);
-  Config config = sides.tile(std::clamp<u64>(8 * kib / size_of(product.a.type) / sides.short_tile, 64, 256),
+  Config config = sides.tile(std::clamp<u64>(8 * kib / size_of(product.a.type) / sides.short_tile,
+                                             64, sides.wants_mma ? 128 : 256),
                              covering(product.k(), sides.least, sides.wants_mma ? 64 : 32));
   config.insert({{"stages", 1}, {"warps", 2}, {"sums", sides.longer <= 32 ? 16 : 32}, {"fill", 0}});
   config["warps"] = narrow<int>(covering(Tiles(product, config).tile_threads / 32, 2, 8));
-  // Blocks with less to do would end faster than they can be started.
-  while (config["warps"] < 8 && product.batch() > 1 && Tiles(product, config).stage_bytes() < 8 * kib)
-    config["warps"] *= 2;
+  while (config["tile_k"] > 16 && Tiles(product, config).stage_bytes() > 32 * kib)
+    config["tile_k"] /= 2;
   return config;
 }
 
-/// For a long k: one or two blocks to a multiprocessor, each with some tens of KiB in flight.
+/// For a long k: a few blocks to a multiprocessor, each with some tens of KiB in flight.
 Config pipelined(const Target& target, const Product& product) {
   const Sides sides(product);
   const bool is_busy = !sides.wants_mma && sides.short_tile >= 32;
-  Config config = sides.tile(is_busy ? 128 : 64, covering(product.k(), sides.least, 512));
+  const u64 long_tile = sides.wants_mma ? (sides.long_along_k ? 32 : 128) : (is_busy ? 128 : 64);
+  Config config = sides.tile(long_tile, covering(product.k(), sides.least, 512));
   config.insert({{"stages", 3},
-                 {"warps", !sides.wants_mma && sides.short_tile == 16 ? 8 : 4},
+                 {"warps", product.a.type == DType::f32 && sides.short_tile == 16 ? 8 : 4},
                  {"sums", is_busy && product.a.type != DType::f64 ? 64 : 32}});
-  config["warps"] = narrow<int>(
-      covering(Tiles(product, config).tile_threads / 32, value_of(config, "warps"), 8));
-  const u64 room = std::min((is_busy ? 72 : 120) * kib, target.limits.dynamic_shared_bytes);
-  while (value_of(config, "tile_k") > 32 && Tiles(product, config).shared_bytes() > room)
-    config["tile_k"] /= 2;
-  while (config["warps"] > 1 && Tiles(product, config).matrices > 1) config["warps"] /= 2;
+  config["warps"] =
+      narrow<int>(covering(Tiles(product, config).tile_threads / 32, value_of(config, "warps"), 8));
+  const auto with_room = [&](u64 bytes) {
+    Config fitted = config;
+    const u64 room = std::min(bytes, target.limits.dynamic_shared_bytes);
+    while (fitted["tile_k"] > 16 && Tiles(product, fitted).shared_bytes() > room)
+      fitted["tile_k"] /= 2;
+    while (fitted["warps"] > 1 && Tiles(product, fitted).matrices > 1) fitted["warps"] /= 2;
+    return fitted;
+  };
 
-  const Tiles tiles(product, config);
-  config["fill"] =
-      std::ranges::min(fills, {}, [&](int fill) { return cycles(target, product, tiles, fill); });
-  return config;
+  // Ordinary arithmetic needs the warps of three blocks, if there are as many. The tensor cores do
+  // not, and memory is faster for the long runs of one deep stage.
+  constexpr u64 room_alone = 160 * kib;
+  const u64 room_in_company = sides.wants_mma ? room_alone : 72 * kib;
+  const Tiles tiles(product, with_room(room_in_company));
+  const int fill =
+      std::ranges::min(fills, {}, [&](int some) { return cycles(target, product, tiles, some); });
+  config["fill"] = fill;
+  const bool is_alone = fill <= 1 && tiles.blocks(product) <= multiprocessors(target);
+  return with_room(is_alone ? room_alone : room_in_company);
 }
 
 Kernel kernel_for(const Product& product, const Tiles& tiles) {
@@ -204,19 +219,26 @@ class Small final : public CudaGemm {
   }
 
  private:
-  bool is_best_for(const Target& /*target*/, const Product& product) const override {
+  bool is_best_for(const Target& target, const Product& product) const override {
     const Sides sides(product);
-    const u64 size = size_of(product.a.type);
     if (sides.longer <= 32) return true;
-    if (!product.a.is_aligned(4) || !product.b.is_aligned(4)) return false;
-    if (sides.longer <= 64 && product.k() <= 64 && size <= 4) return true;
-    return sides.shorter <= (size == 8 ? 16 : 32);
+    if (product.a.type == DType::f64) return sides.shorter <= 8;
+    if (product.a.type == DType::f32) return sides.shorter <= (sides.is_shallow ? 32 : 16);
+
+    const u64 alignment = std::min(alignment_of(product.a), alignment_of(product.b));
+    if (sides.is_shallow) return sides.shorter <= 32 || (sides.longer <= 64 && alignment >= 4);
+    // Hopper's copy engine is as fast on long lines, and its tiles fit the waves more closely.
+    const bool suits_copy_engine =
+        target.architecture == 90 && alignment == chunk_bytes && sides.long_along_k;
+    return sides.shorter <= mma_side && alignment >= 4 && !suits_copy_engine;
   }
 
   Config config_for(const Target& target, const Product& product) const override {
-    const bool is_large_batch =
-        Sides(product).longer <= 64 && product.batch() >= 16 * multiprocessors(target);
-    return product.k() <= 64 || is_large_batch ? unpipelined(product) : pipelined(target, product);
+    const Sides sides(product);
+    const Config config = unpipelined(product);
+    const bool is_large_batch = sides.longer <= 64 && Tiles(product, config).blocks(product) >=
+                                                          16 * multiprocessors(target);
+    return sides.is_shallow || is_large_batch ? config : pipelined(target, product);
   }
 
   std::optional<std::string> check_config(const Target& target, const Product& product,
@@ -224,7 +246,7 @@ class Small final : public CudaGemm {
     const Tiles tiles(product, config);
     if (tiles.matrices == 0) return "its threads hold fewer sums than a tile has";
     if (tiles.shared_bytes() <= target.limits.dynamic_shared_bytes)
- return check_blocks(target, tiles.blocks(product));
+      return check_blocks(target, tiles.blocks(product));
     return fmt::format("it needs {} of shared memory, and a block can have {}",
                        format_bytes(tiles.shared_bytes()),
                        format_bytes(target.limits.dynamic_shared_bytes));

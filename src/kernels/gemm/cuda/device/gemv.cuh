@@ -9,6 +9,7 @@
 //   abreast loads that a thread makes at one place in k
 //   unroll  places in k that it loads from before it uses any
 
+#include "gemv_loaded.cuh"
 #include "thin.cuh"
 
 constexpr bool matrix_along_k = is_mirrored ? a_along_k : b_along_k;
@@ -25,87 +26,94 @@ constexpr int team_stride = matrix_along_k ? ways : 1;
 constexpr int ways_in_warp = way_stride >= 32 ? 1 : ways < 32 / way_stride ? ways : 32 / way_stride;
 constexpr int warps_in_team = ways / ways_in_warp;
 
-template <int bytes>
-struct BitsOf {
-  using Type = u16;
-};
-template <>
-struct BitsOf<4> {
-  using Type = u32;
-};
-template <>
-struct BitsOf<8> {
-  using Type = uint2;
-};
-template <>
-struct BitsOf<16> {
-  using Type = uint4;
-};
+/// How much of k a team takes with one load from each thread.
+constexpr int turn = ways * load_depth;
+/// How much of k a block prefetches before it may load: 256 bytes to a thread.
+constexpr int early_depth = 256 / int(abreast * width * sizeof(Element)) * turn;
 
-/// Elements as they came from memory. Taking 16-bit ones apart at once would wait for the load.
-template <int count>
-struct Loaded {
-  using Bits = typename BitsOf<count * sizeof(Element)>::Type;
-  Bits bits;
+__device__ inline int all_vectors(const GemmArguments& gemm) {
+  return is_mirrored ? gemm.n : gemm.m;
+}
+__device__ inline int all_outputs(const GemmArguments& gemm) {
+  return is_mirrored ? gemm.m : gemm.n;
+}
+__device__ inline int own_way() { return threadIdx.x / way_stride % ways; }
 
-  __device__ void load(const Element* from) { bits = *reinterpret_cast<const Bits*>(from); }
+/// Which of the block's outputs is this thread's output `i`.
+__device__ inline int output_of(int i) {
+  const int team = threadIdx.x / team_stride % teams;
+  return (i / load_outputs * teams + team) * load_outputs + i % load_outputs;
+}
 
-  /// What is read only once should not push the rest out of the caches.
-  __device__ void load_once(const Element* from) {
-    bits = __ldcs(reinterpret_cast<const Bits*>(from));
-  }
-
-  __device__ Sum operator[](int i) const {
-    if constexpr (is_same<Element, bf16> && count > 1) {
-      const u32 pair = reinterpret_cast<const u32*>(&bits)[i / 2];
-      return __uint_as_float(i % 2 == 0 ? pair << 16 : pair & 0xFFFF0000);
-    } else if constexpr (is_same<Element, f16> && count > 1) {
-      return widen(f16{u16(reinterpret_cast<const u32*>(&bits)[i / 2] >> i % 2 * 16)});
-    } else {
-      return widen(reinterpret_cast<const Element*>(&bits)[i]);
+/// Adds up each team's sums, within warps and then between them, and finishes C.
+__device__ inline void write_results(const GemmArguments& gemm, const Place& place,
+                                     Sum (&sums)[vectors][thread_outputs], Result* c, Sum alpha,
+                                     Sum beta) {
+  extern __shared__ Sum of_warps[][vectors][tile_outputs];
+#pragma unroll
+  for (int v = 0; v < vectors; ++v) {
+#pragma unroll
+    for (int i = 0; i < thread_outputs; ++i) {
+#pragma unroll
+      for (int distance = 1; distance < ways_in_warp; distance *= 2)
+        sums[v][i] += __shfl_xor_sync(~0U, sums[v][i], distance * way_stride);
+      if (own_way() % ways_in_warp == 0)
+        of_warps[own_way() / ways_in_warp][v][output_of(i)] = sums[v][i];
     }
   }
-};
+  __syncthreads();
 
-extern "C" __global__ __launch_bounds__(threads, hint == 0 ? 0 : hint == 1 ? 1 : 512 / threads) void gemv(GemmArguments gemm, const Element* a,
-                                                           const Element* b, Result* c, Sum alpha,
-                                                           Sum beta) {
-  const int all_vectors = is_mirrored ? gemm.n : gemm.m;
-  const int all_outputs = is_mirrored ? gemm.m : gemm.n;
+  c += (place.matrix * gemm.slices + place.slice) * gemm.c.matrix;
+#pragma unroll 1
+  for (int i = threadIdx.x; i < vectors * tile_outputs; i += threads) {
+    const int v = is_mirrored ? i % vectors : i / tile_outputs;
+    const int output = is_mirrored ? i / vectors : i % tile_outputs;
+    const int row = place.row + v;
+    const int column = place.column + output;
+    if (row >= all_vectors(gemm) || column >= all_outputs(gemm)) continue;
+    Sum total = 0;
+#pragma unroll
+    for (int warp = 0; warp < warps_in_team; ++warp) total += of_warps[warp][v][output];
+    Result& result = is_mirrored ? c[column * gemm.c.line + row] : c[row * gemm.c.line + column];
+    total *= alpha;
+    if constexpr (reads_c) total += beta * widen(result);
+    result = narrow<Result>(total);
+  }
+}
+
+// Without the 1 the compiler saves registers, by issuing each load only when it is needed.
+extern "C" __global__ __launch_bounds__(threads, 1) void gemv(GemmArguments gemm, const Element* a,
+                                                              const Element* b, Result* c,
+                                                              Sum alpha, Sum beta) {
   const Strides vector_strides = is_mirrored ? gemm.b : gemm.a;
   const Strides matrix_strides = is_mirrored ? gemm.a : gemm.b;
   const i64 vector_step = vectors_along_k ? 1 : vector_strides.line;
   const i64 matrix_step = matrix_along_k ? 1 : matrix_strides.line;
 
-  const Place place = place_of_block(gemm, all_vectors, vectors, all_outputs, tile_outputs);
-  const int way = threadIdx.x / way_stride % ways;
-  const int team = threadIdx.x / team_stride % teams;
-  const auto output_of = [&](int i) {
-    return (i / load_outputs * teams + team) * load_outputs + i % load_outputs;
-  };
+  const Place place =
+      place_of_block(gemm, all_vectors(gemm), vectors, all_outputs(gemm), tile_outputs);
 
   // Past an edge the last line is read again, which needs no test in the loop.
-  const int first_k = place.first_k + way * load_depth;
+  const int first_k = place.first_k + own_way() * load_depth;
   const Element* vector[vectors];
   const Element* matrix[abreast];
 #pragma unroll
   for (int v = 0; v < vectors; ++v) {
-    vector[v] = (is_mirrored ? b : a) + place.matrix * vector_strides.matrix +
-                first_k * vector_step +
-                min(place.row + v, all_vectors - 1) * (vectors_along_k ? vector_strides.line : 1);
+    vector[v] =
+        (is_mirrored ? b : a) + place.matrix * vector_strides.matrix + first_k * vector_step +
+        min(place.row + v, all_vectors(gemm) - 1) * (vectors_along_k ? vector_strides.line : 1);
   }
 #pragma unroll
   for (int i = 0; i < abreast; ++i) {
-    const int output = min(place.column + output_of(i * load_outputs), all_outputs - load_outputs);
+    const int output =
+        min(place.column + output_of(i * load_outputs), all_outputs(gemm) - load_outputs);
     matrix[i] = (is_mirrored ? a : b) + place.matrix * matrix_strides.matrix +
                 first_k * matrix_step + output * (matrix_along_k ? matrix_strides.line : 1);
   }
-  constexpr int turn = ways * load_depth;
-  const int depth = place.depth - way * load_depth;
+  const int depth = place.depth - own_way() * load_depth;
   if (may_be_early()) {
-    constexpr int early_bytes = 256;
 #pragma unroll 4
-    for (int k = 0; k < min(depth, early_bytes / int(abreast * width * sizeof(Element)) * turn); k += turn) {
+    for (int k = 0; k < min(depth, early_depth); k += turn) {
 #pragma unroll
       for (int i = 0; i < abreast; ++i) prefetch<width>(matrix[i] + k * matrix_step);
     }
@@ -124,8 +132,7 @@ extern "C" __global__ __launch_bounds__(threads, hint == 0 ? 0 : hint == 1 ? 1 :
 #pragma unroll
       for (int i = 0; i < abreast; ++i) from_matrix[u][i].load_once(matrix[i] + at * matrix_step);
 #pragma unroll
-      for (int v = 0; v < vectors; ++v)
-        from_vector[u][v].load(vector[v] + at * vector_step);
+      for (int v = 0; v < vectors; ++v) from_vector[u][v].load(vector[v] + at * vector_step);
     }
 #pragma unroll
     for (int u = 0; u < unroll; ++u) {
@@ -138,34 +145,5 @@ extern "C" __global__ __launch_bounds__(threads, hint == 0 ? 0 : hint == 1 ? 1 :
       }
     }
   }
-
-  extern __shared__ Sum of_warps[][vectors][tile_outputs];
-#pragma unroll
-  for (int v = 0; v < vectors; ++v) {
-#pragma unroll
-    for (int i = 0; i < thread_outputs; ++i) {
-#pragma unroll
-      for (int distance = 1; distance < ways_in_warp; distance *= 2)
-        sums[v][i] += __shfl_xor_sync(~0U, sums[v][i], distance * way_stride);
-      if (way % ways_in_warp == 0) of_warps[way / ways_in_warp][v][output_of(i)] = sums[v][i];
-    }
-  }
-  __syncthreads();
-
-  c += (place.matrix * gemm.slices + place.slice) * gemm.c.matrix;
-#pragma unroll 1
-  for (int i = threadIdx.x; i < vectors * tile_outputs; i += threads) {
-    const int v = is_mirrored ? i % vectors : i / tile_outputs;
-    const int output = is_mirrored ? i / vectors : i % tile_outputs;
-    const int row = place.row + v;
-    const int column = place.column + output;
-    if (row >= all_vectors || column >= all_outputs) continue;
-    Sum total = 0;
-#pragma unroll
-    for (int warp = 0; warp < warps_in_team; ++warp) total += of_warps[warp][v][output];
-    Result& result = is_mirrored ? c[column * gemm.c.line + row] : c[row * gemm.c.line + column];
-    total *= alpha;
-    if constexpr (reads_c) total += beta * widen(result);
-    result = narrow<Result>(total);
-  }
+  write_results(gemm, place, sums, c, alpha, beta);
 }

@@ -60,8 +60,8 @@ __device__ inline void write_results(const GemmArguments& gemm, const Place& pla
 
     Result* to = c + matrix * gemm.slices * gemm.c.matrix + row * gemm.c.line + column;
     const auto finish = [&](int i, Result& result) {
-      result = narrow<Result>(reads_c ? alpha * totals[i] + beta * widen(result)
-                                      : alpha * totals[i]);
+      result =
+          narrow<Result>(reads_c ? alpha * totals[i] + beta * widen(result) : alpha * totals[i]);
     };
     if (count >= run) {
       Pack<Result, run> results;
@@ -78,9 +78,13 @@ __device__ inline void write_results(const GemmArguments& gemm, const Place& pla
   }
 }
 
-extern "C" __global__ __launch_bounds__(threads) void small(GemmArguments gemm, const Element* a,
-                                                            const Element* b, Result* c, Sum alpha,
-                                                            Sum beta) {
+// Three pipelined blocks of four warps must fit a multiprocessor, or a wave spills into the next.
+constexpr int least_resident = stages > 1 && part_m * part_n * sizeof(Sum) <= 256 * Worker::lanes
+                                   ? 384 / threads
+                                   : 0;
+
+extern "C" __global__ __launch_bounds__(threads, least_resident) void small(
+    GemmArguments gemm, const Element* a, const Element* b, Result* c, Sum alpha, Sum beta) {
   extern __shared__ __align__(128) uint4 shared[];
   Element* const all_stages = reinterpret_cast<Element*>(shared);
 

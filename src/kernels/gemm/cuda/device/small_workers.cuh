@@ -23,7 +23,9 @@ struct ThreadWorker {
   Sum sums[part_m][part_n] = {};
 
   __device__ ThreadWorker(u32 matrix, u32 way, u32 part)
-      : matrix(matrix), first_k(way * step), down(part % pair + part / (pair * parts_across) * pair),
+      : matrix(matrix),
+        first_k(way * step),
+        down(part % pair + part / (pair * parts_across) * pair),
         across(part / pair % parts_across) {}
 
   /// Row or column `i` of a part. Parts interleave, so that their loads are in different banks.
@@ -93,7 +95,10 @@ struct WarpWorker {
   f32 sums[ceil_div(part_m, 16)][ceil_div(part_n, 8)][4] = {};
 
   __device__ WarpWorker(u32 matrix, u32 way, u32 part)
-      : matrix(matrix), first_k(way * step), first_row(part / parts_across * part_m), first_column(part % parts_across * part_n) {}
+      : matrix(matrix),
+        first_k(way * step),
+        first_row(part / parts_across * part_m),
+        first_column(part % parts_across * part_n) {}
 
   /// A step of 16 rows of A, or columns of B, from `index` on, in the order that mma wants them.
   template <class Tile, bool is_a>
