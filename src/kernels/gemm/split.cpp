@@ -88,7 +88,7 @@ u64 extent(const GemmProblem& problem, Axis axis) {
 
 std::array<GemmProblem, 2> halves(const GemmProblem& problem, Axis axis) {
   const u64 whole = extent(problem, axis);
-  const u64 cut = std::bit_floor(whole - 1);
+  const u64 cut = std::bit_floor(whole * 3 / 4);
   return {part_of(problem, axis, 0, cut), part_of(problem, axis, cut, whole - cut)};
 }
 

@@ -11,8 +11,9 @@ enum class Axis : std::uint8_t { batch, m, n, k };
 
 u64 extent(const GemmProblem& problem, Axis axis);
 
-/// The problem cut in two along an axis of 2 or more, at a power of two, which keeps tiles whole
-/// and vectors aligned. Cut along k, the second still has to be told to add to the first.
+/// The problem cut in two along an axis of 2 or more, at the power of two nearest its middle, which
+/// keeps tiles whole and vectors aligned. Cut along k, the second still has to be told to add to
+/// the first.
 std::array<GemmProblem, 2> halves(const GemmProblem& problem, Axis axis);
 
 /// A part of a GEMM that one launch can do.

@@ -18,7 +18,7 @@ constexpr u64 most_extent = u64{1} << 30U;
 /// Kernels count the 16-byte chunks of scratch memory in 32 bits.
 constexpr u64 most_scratch_bytes = 16 * gib;
 
-/// A piece with fewer multiplications than this is over before the next can be launched.
+/// A piece with fewer products than this is over before the next can be launched.
 constexpr u64 least_products = u64{1} << 28U;
 
 bool has_work(const GemmProblem& problem) {
@@ -58,6 +58,8 @@ std::optional<std::vector<GemmProblem>> CudaGemm::pieces(const Target& target,
                                                          const GemmProblem& problem,
                                                          const Config& config) const {
   constexpr std::array axes{Axis::batch, Axis::m, Axis::n};
+  const u64 most_pieces =
+      saturating_multiply(element_count(problem.c), problem.k()) / least_products;
   std::vector<GemmProblem> found;
   for (std::vector pending{problem}; !pending.empty();) {
     const GemmProblem piece = pending.back();
@@ -68,10 +70,8 @@ std::optional<std::vector<GemmProblem>> CudaGemm::pieces(const Target& target,
         found.push_back(piece);
         continue;
       }
-      if (saturating_multiply(element_count(piece.c), piece.k()) < 2 * least_products ||
-          extent(piece, axis) == 1) {
+      if (found.size() + pending.size() + 2 > most_pieces || extent(piece, axis) == 1)
         return std::nullopt;
-      }
       axis = std::ranges::min(axes, {}, [&](Axis x) {
         return extent(piece, x) == 1 ? overflowed
                                      : scratch_for(target, halves(piece, x)[0], config);

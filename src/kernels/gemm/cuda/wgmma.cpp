@@ -98,14 +98,29 @@ void launch(Planner& planner, const Product& product, const WgmmaTiling& tiling)
       maps_of(product, product.a, product.a_along_k(), tiling.tile_m, tiling.cluster_n);
   const auto [b, b_edge] =
       maps_of(product, product.b, product.b_along_k(), tiling.tile_n, tiling.cluster_m);
-  const auto size = narrow<u64>(tiling.cluster_size());
-  // No more clusters than finish as soon, so that every wave is a whole patch of tiles.
-  const u64 tiles = cluster_tiles(product, tiling);
-  const u64 waves = ceil_div(tiles, std::max<u64>(planner.target().compute_units / size, 1));
   const u64 clusters =
-      getenv("ALL_SMS") ? std::min<u64>(tiles, 132 / size) : ceil_div(tiles, waves);
-  planner.launch(kernel, clusters * size, WgmmaArguments{product.arguments(), tiling.band},
+      std::min(cluster_tiles(product, tiling), resident_clusters(planner.target(), tiling));
+  planner.launch(kernel, clusters * narrow<u64>(tiling.cluster_size()),
+                 WgmmaArguments{product.arguments(), tiling.band},
                  {a, a_edge, b, b_edge, {product.c}}, {product.alpha, product.beta});
+}
+
+/// The product with copies of those operands that the kernel cannot read where they are.
+Product readable(Planner& planner, Product product, const WgmmaTiling& tiling) {
+  // Of tf32 operands, the one that wgmma takes as B must be contiguous along k.
+  const auto prepare = [&](const Matrices& operand, bool along_k, bool is_b) {
+    return product.is_tf32 && is_b && !along_k ? planner.transposed(operand)
+                                               : planner.aligned(operand);
+  };
+  product.a = prepare(product.a, product.a_along_k(), tiling.swapped != 0);
+  product.b = prepare(product.b, product.b_along_k(), tiling.swapped == 0);
+  return product;
+}
+
+void multiply(Planner& planner, const Product& product, const WgmmaTiling& tiling) {
+  planner.sliced(
+      product, narrow<u64>(tiling.slices), narrow<u64>(wgmma_tile_k(product)),
+      [&](const Product& sliced) { launch(planner, as_seen_by(tiling, sliced), tiling); });
 }
 
 class WgmmaGemm final : public CudaGemm {
@@ -136,23 +151,21 @@ class WgmmaGemm final : public CudaGemm {
 
   bool is_promising(const Target& target, const Product& product,
                     const Config& config) const override {
-    return estimated_seconds(target, product, wgmma_knobs().read(config)) <
+    const WgmmaTiling tiling = wgmma_knobs().read(config);
+    if (tiling.tail != 0 && !cut_tail(target, product, tiling)) return false;
+    return estimated_seconds(target, product, tiling) <
            1.2 * estimated_seconds(target, product, best_estimated_tiling(target, product));
   }
 
   void plan(Planner& planner, const Product& product, const Config& config) const override {
     const WgmmaTiling tiling = wgmma_knobs().read(config);
-    // Of tf32 operands, the one that wgmma takes as B must be contiguous along k.
-    const auto readable = [&](const Matrices& operand, bool along_k, bool is_b) {
-      return product.is_tf32 && is_b && !along_k ? planner.transposed(operand)
-                                                 : planner.aligned(operand);
-    };
-    Product ready = product;
-    ready.a = readable(product.a, product.a_along_k(), tiling.swapped != 0);
-    ready.b = readable(product.b, product.b_along_k(), tiling.swapped == 0);
-    planner.sliced(
-        ready, narrow<u64>(tiling.slices), narrow<u64>(wgmma_tile_k(product)),
-        [&](const Product& sliced) { launch(planner, as_seen_by(tiling, sliced), tiling); });
+    const Product ready = readable(planner, product, tiling);
+    const auto cut = cut_tail(planner.target(), ready, tiling);
+    if (!cut) return multiply(planner, ready, tiling);
+    const auto& [head, tail] = *cut;
+    multiply(planner, head, tiling);
+    const WgmmaTiling for_tail = best_estimated_tiling(planner.target(), tail, Tail::none);
+    multiply(planner, readable(planner, tail, for_tail), for_tail);
   }
 };
 

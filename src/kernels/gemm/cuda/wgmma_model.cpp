@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "base/memo.hpp"
 
@@ -46,9 +47,9 @@ struct Tiled {
 
   /// The longest of what a block waits for in one step.
   double step_cycles() const {
-    const double tensor_cores =
-        products * std::ceil(rows / 64) * std::max(2 * tiling.tile_n, 64 + tiling.tile_n);
-    const double arriving = parts * (rows + columns) * line_bytes / 72;
+    const double tensor_cores = products * std::ceil(rows / 64 / tiling.strips()) *
+                                tiling.strips() * std::max(2 * tiling.tile_n, 64 + tiling.tile_n);
+    const double arriving = parts * (rows + columns) * line_bytes / 58;
     // Memory's latency bounds what one block can draw from it.
     const double first_reads = rows / across / tiling.cluster_n + columns / down / tiling.cluster_m;
     const double drawing = input_bytes > l2_bytes ? parts * first_reads * line_bytes / 26 : 0;
@@ -56,8 +57,7 @@ struct Tiled {
   }
 
   double blocks_seconds(const Target& target) const {
-    const double clusters =
-        std::max(std::floor(real(target.compute_units) / tiling.cluster_size()), 1.0);
+    const double clusters = real(resident_clusters(target, tiling));
     const double waves = std::ceil(down * across * real(product.batch()) * slices / clusters);
     const double bytes = rows * columns * (slices > 1 ? 4 : size_of(product.c.type));
     const double storing = bytes / (tiling.swapped != 0 ? 15 : 32);
@@ -96,15 +96,53 @@ int band_for(const Product& seen, const WgmmaTiling& tiling) {
   return rows >= 32 ? 64 : rows >= 16 ? 16 : 8;
 }
 
-WgmmaTiling search(const Target& target, const Product& product) {
+/// Of one launch and the sum of its slices.
+double launch_seconds(const Target& target, const Product& seen, const WgmmaTiling& tiling) {
+  const Tiled tiled(seen, tiling);
+  const double bytes = tiled.input_bytes + bytes_in(seen.c);
+  const double memory = bytes > l2_bytes ? memory_seconds(target, bytes) : 0;
+  // The three overlap, but not perfectly.
+  double fourth_powers = 0;
+  for (const double bound : {tiled.blocks_seconds(target), tiled.power_seconds(target), memory})
+    fourth_powers += bound * bound * bound * bound;
+  double seconds = std::sqrt(std::sqrt(fourth_powers));
+
+  if (tiling.swapped != 0) seconds *= 1.02;
+  if (!seen.b_along_k() && tiling.tile_n % 64 != 0)
+    seconds *= 1.06;  // its panels straddle L2's lines
+  if (seen.is_tf32 && !seen.a_along_k() && tiling.tile_n < 256) seconds *= 1.1;  // A's loads show
+  if (tiling.cluster_size() > 1) seconds += 0.3e-6;
+  if (tiling.slices > 1)
+    seconds += 3e-6 + real(element_count(seen.c.layout)) * tiled.slices * sizeof(f32) / 2.3e12;
+  return 1e-6 + seconds;
+}
+
+/// The slices and the tail that are worth trying with one shape of tile.
+std::vector<WgmmaTiling> refinements(const Target& target, const Product& product,
+                                     WgmmaTiling tiling, Tail tail) {
+  static const std::vector<int> all_slices = wgmma_knobs().space().at("slices");
+  // Past 128 x 256 sums there are too few stages.
+  if (tiling.tile_m * tiling.tile_n > 128 * 256 || check_tiling(target, product, tiling)) return {};
+  const u64 tiles = cluster_tiles(as_seen_by(tiling, product), tiling);
+  const u64 wave = resident_clusters(target, tiling);
+  std::vector found{tiling};
+  if (tail == Tail::allowed && tiles > wave && tiling.tile_m == 128 && tiling.tile_n >= 224 &&
+      tiling.cluster_size() > 1) {
+    for (const int cut : {1, 2}) found.emplace_back(tiling).tail = cut;
+  }
+  for (const int slices : all_slices) {
+    if (slices > 1 && tiles * narrow<u64>(slices) <= 8 * wave)
+      found.emplace_back(tiling).slices = slices;
+  }
+  return found;
+}
+
+WgmmaTiling search(const Target& target, const Product& product, Tail tail) {
   const Space space = wgmma_knobs().space();
   WgmmaTiling best{64, 64};
   double least = std::numeric_limits<double>::infinity();
-  const auto consider = [&](WgmmaTiling tiling) {
-    // Past 128 x 256 sums there are too few stages.
-    if (tiling.tile_m * tiling.tile_n > 128 * 256 || check_tiling(target, product, tiling)) return;
-    for (const int slices : space.at("slices")) {
-      tiling.slices = slices;
+  const auto consider = [&](const WgmmaTiling& shape) {
+    for (const WgmmaTiling& tiling : refinements(target, product, shape, tail)) {
       const double seconds = estimated_seconds(target, product, tiling);
       if (seconds >= least) continue;
       least = seconds;
@@ -125,38 +163,27 @@ WgmmaTiling search(const Target& target, const Product& product) {
 }  // namespace
 
 double estimated_seconds(const Target& target, const Product& product, const WgmmaTiling& tiling) {
-  const Product seen = as_seen_by(tiling, product);
-  const Tiled tiled(seen, tiling);
-  const double bytes = tiled.input_bytes + bytes_in(seen.c);
-  const double memory = bytes > l2_bytes ? memory_seconds(target, bytes) : 0;
-  // The three overlap, but not perfectly.
-  double fourth_powers = 0;
-  for (const double bound : {tiled.blocks_seconds(target), tiled.power_seconds(target), memory})
-    fourth_powers += bound * bound * bound * bound;
-  double seconds = std::sqrt(std::sqrt(fourth_powers));
-
-  if (tiling.swapped != 0) seconds *= 1.02;
-  if (!seen.b_along_k() && tiling.tile_n % 64 != 0)
-    seconds *= 1.06;  // its panels straddle L2's lines
-  if (seen.is_tf32 && !seen.a_along_k() && tiling.tile_n < 256) seconds *= 1.1;  // A's loads show
-  if (tiling.cluster_size() > 1) seconds += 0.3e-6;
-  if (tiling.slices > 1)
-    seconds += 3e-6 + real(element_count(seen.c.layout)) * tiled.slices * sizeof(f32) / 2.3e12;
-  return 1e-6 + seconds + repack_seconds(target, seen);
+  const double repacking = repack_seconds(target, as_seen_by(tiling, product));
+  const auto cut = cut_tail(target, product, tiling);
+  if (!cut) return repacking + launch_seconds(target, as_seen_by(tiling, product), tiling);
+  const auto& [head, tail] = *cut;
+  const WgmmaTiling for_tail = best_estimated_tiling(target, tail, Tail::none);
+  return repacking + launch_seconds(target, as_seen_by(tiling, head), tiling) + 2e-6 +
+         launch_seconds(target, as_seen_by(for_tail, tail), for_tail);
 }
 
-WgmmaTiling best_estimated_tiling(const Target& target, const Product& product) {
+WgmmaTiling best_estimated_tiling(const Target& target, const Product& product, Tail tail) {
   // A tuner asks once for each point of the space.
-  static Memo<std::array<u64, 11>, WgmmaTiling> found(64);
+  static Memo<std::array<u64, 12>, WgmmaTiling> found(1024);
   const auto traits = [](const Matrices& x) {
     return u64{size_of(x.type)} * 8 + (is_row_major(x.layout) ? 4U : 0U) +
            (x.is_aligned(16) ? 2U : 0U) + (x.distinct() == 1 ? 1U : 0U);
   };
   return found.get(
       {product.m(), product.n(), product.k(), product.batch(), traits(product.a), traits(product.b),
-       traits(product.c), product.low ? 1U : 0U, target.compute_units,
+       traits(product.c), product.low ? 1U : 0U, static_cast<u64>(tail), target.compute_units,
        target.limits.dynamic_shared_bytes, static_cast<u64>(target.peak_bytes_per_second)},
-      [&] { return search(target, product); });
+      [&] { return search(target, product, tail); });
 }
 
 bool is_better_read_in_place(const Target& target, const Product& product) {

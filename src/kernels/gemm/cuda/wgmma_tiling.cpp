@@ -35,9 +35,34 @@ const Knobs<WgmmaTiling>& wgmma_knobs() {
       {"cluster_n", &WgmmaTiling::cluster_n, {1, 2}},
       {"slices", &WgmmaTiling::slices, {1, 2, 3, 4, 5, 6, 7, 8, 11, 13, 16, 22, 33, 44, 66, 132}},
       {"swapped", &WgmmaTiling::swapped, {0, 1}},
-      {"band", &WgmmaTiling::band, {1, 4, 8, 16, 64}},
+      {"band", &WgmmaTiling::band, {1, 8, 16, 64}},
+      {"tail", &WgmmaTiling::tail, {0, 1, 2}},
   };
   return knobs;
+}
+
+std::optional<std::array<Product, 2>> cut_tail(const Target& target, const Product& product,
+                                               const WgmmaTiling& tiling) {
+  if (tiling.tail == 0 || tiling.slices > 1 || product.batch() > 1 || product.low)
+    return std::nullopt;
+  const bool cuts_rows = tiling.tail == 1;
+  const auto unit =
+      narrow<u64>(cuts_rows == (tiling.swapped == 0) ? tiling.tile_m * tiling.cluster_m
+                                                     : tiling.tile_n * tiling.cluster_n);
+  const u64 extent = cuts_rows ? product.m() : product.n();
+  const u64 tiles = cluster_tiles(as_seen_by(tiling, product), tiling);
+  const u64 in_whole_waves = round_down(tiles, resident_clusters(target, tiling));
+  const u64 kept = in_whole_waves / (tiles / ceil_div(extent, unit)) * unit;
+  if (kept == 0 || kept >= extent) return std::nullopt;
+
+  const auto part = [&](u64 first, u64 count) {
+    Product some = product;
+    const auto take = cuts_rows ? some_rows : some_columns;
+    for (Matrices* matrices : {cuts_rows ? &some.a : &some.b, &some.c})
+      matrices->layout = take(matrices->layout, first, count);
+    return some;
+  };
+  return {{part(0, kept), part(kept, extent - kept)}};
 }
 
 Product as_seen_by(const WgmmaTiling& tiling, const Product& product) {
@@ -69,6 +94,10 @@ bool defers_stores(const Product& product, const WgmmaTiling& tiling) {
   const u32 size = tiling.slices > 1 ? sizeof(f32) : size_of(product.c.type);
   const int results = tiling.strips() * tiling.tile_n / 2 * narrow<int>(size) / 4;
   return !reads_a_into_registers(product) && sums_of(product, tiling) + results <= most_values;
+}
+
+u64 resident_clusters(const Target& target, const WgmmaTiling& tiling) {
+  return std::max<u64>(target.compute_units / narrow<u64>(tiling.cluster_size()), 1);
 }
 
 u64 cluster_tiles(const Product& product, const WgmmaTiling& tiling) {

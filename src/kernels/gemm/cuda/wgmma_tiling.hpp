@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "kernels/gemm/cuda/product.hpp"
 #include "kernels/knobs.hpp"
 
@@ -18,6 +21,9 @@ struct WgmmaTiling {
   /// of tile_n serve m.
   int swapped = 0;
   int band = 8;  ///< Rows of clusters that are worked through together: see wgmma_schedule.cuh.
+  /// 1 cuts off the rows of C that would leave the last wave part empty, and 2 the columns. They
+  /// get a launch of their own, with the tiling that is estimated best for them.
+  int tail = 0;
 
   int consumers() const { return tile_m == 64 ? 1 : 2; }
   int strips() const { return tile_m / 64 / consumers(); }
@@ -30,6 +36,10 @@ inline int wgmma_tile_k(const Product& product) {
 }
 
 const Knobs<WgmmaTiling>& wgmma_knobs();
+
+/// What fills whole waves, and the tail. Nothing if the tiling has no tail or there is none to cut.
+std::optional<std::array<Product, 2>> cut_tail(const Target& target, const Product& product,
+                                               const WgmmaTiling& tiling);
 
 /// The product as the kernel is given it, but for C, which stays. All below but check_tiling take
 /// that.
@@ -46,6 +56,9 @@ inline bool reads_a_into_registers(const Product& product) {
 
 /// Whether there are registers to hold a tile's results while the next tile is multiplied.
 bool defers_stores(const Product& product, const WgmmaTiling& tiling);
+
+/// How many clusters make a wave.
+u64 resident_clusters(const Target& target, const WgmmaTiling& tiling);
 
 /// How many clusters' worth of tiles there are.
 u64 cluster_tiles(const Product& product, const WgmmaTiling& tiling);

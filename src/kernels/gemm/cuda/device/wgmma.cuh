@@ -33,10 +33,10 @@ __device__ inline void produce(const WgmmaArguments& gemm, const Operand& a, con
   prefetch(a.map);
   prefetch(b.map);
   Schedule schedule(gemm);
-  Tile tile = schedule.take();
   RingPlace<stages> place;
-  wait_for_previous_kernel();
-  for (bool is_backwards = false;; is_backwards = !is_backwards, tile = schedule.take()) {
+  for (int wave = 0; !schedule.is_done(); ++wave) {
+    const Tile tile = schedule.take();
+    if (wave == 0) wait_for_previous_kernel();
     // The low parts follow all the high ones.
     const auto matrix = [&](const Strides& strides, int part) {
       return strides.matrix == 0 ? part : part * gemm.batch + tile.matrix;
@@ -48,7 +48,7 @@ __device__ inline void produce(const WgmmaArguments& gemm, const Operand& a, con
       Stage& stage = shared.ring[place.stage];
       Barrier& filled = shared.filled[place.stage];
       // Every other wave starts where the last one ended, with what L2 still holds.
-      const int k = tile.first_k + (is_backwards ? tile.steps - 1 - step : step) * tile_k;
+      const int k = tile.first_k + (wave % 2 != 0 ? tile.steps - 1 - step : step) * tile_k;
       shared.emptied[place.stage].wait(place.lap ^ 1);
       filled.arrive_expecting(bytes);
 #pragma unroll
@@ -57,7 +57,6 @@ __device__ inline void produce(const WgmmaArguments& gemm, const Operand& a, con
         stage.b[part].fetch(b, tile.column, k, matrix(gemm.b, part), filled);
       }
     }
-    if (schedule.is_done()) break;
   }
   // The block's memory must stay for as long as another block may arrive at its barriers.
   if constexpr (cluster_size > 1) {
