@@ -47,7 +47,8 @@ TEST_P(TunedGemm, IsExactOnNeighboursOfItsProblem) {
 }
 
 TEST_P(TunedGemm, IsWhatIsLoaded) {
-  const GemmProblem problem = packed_problem(DType::f32, {512, 8, 128});
+  // The CPU packs nothing for a thin product.
+  const GemmProblem problem = packed_problem(DType::f32, {512, target().dialect ? 8U : 512U, 128});
   // The tile shows in a GPU's groups, and in the CPU's room for packing.
   const auto footprint = [](const Plan& plan) {
     return std::pair(plan.steps.front().groups.y, plan.scratch_bytes);
