@@ -48,7 +48,7 @@ Matrices aligned_if_room(Planner& planner, const Matrices& matrices) {
 class MmaGemm final : public CudaGemm {
  public:
   std::string_view name() const override { return "mma"; }
-  Space space() const override { return mma_space(); }
+  Space space() const override { return mma_knobs().space(); }
 
   bool applies(const Target& target, const GemmProblem& problem) const override {
     const int chip = target.architecture;
@@ -64,17 +64,17 @@ class MmaGemm final : public CudaGemm {
   }
 
   Config config_for(const Target& target, const Product& product) const override {
-    return to_config(best_mma_tiling(target, product));
+    return mma_knobs().write(best_mma_tiling(target, product));
   }
 
   std::optional<std::string> check_config(const Target& target, const Product& product,
                                           const Config& config) const override {
-    return check_tiling(target, product, to_mma_tiling(config));
+    return check_tiling(target, product, mma_knobs().read(config));
   }
 
   bool is_promising(const Target& target, const Product& product,
                     const Config& config) const override {
-    const MmaTiling tiling = to_mma_tiling(config);
+    const MmaTiling tiling = mma_knobs().read(config);
     if (tiling.repack != 0 && product.a.is_aligned(16) && product.b.is_aligned(16)) return false;
     if (tiling.slices > 1 && narrow<u64>(tiling.slices * tiling.tile_k) > product.k()) return false;
     return estimated_seconds(target, product, tiling) <
@@ -82,7 +82,7 @@ class MmaGemm final : public CudaGemm {
   }
 
   void plan(Planner& planner, const Product& product, const Config& config) const override {
-    const MmaTiling tiling = to_mma_tiling(config);
+    const MmaTiling tiling = mma_knobs().read(config);
     Product packed = product;
     if (tiling.repack != 0) {
       packed.a = aligned_if_room(planner, product.a);

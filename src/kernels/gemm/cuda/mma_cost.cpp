@@ -104,7 +104,7 @@ double estimated_seconds(const Target& target, const Product& product, const Mma
 }
 
 MmaTiling best_mma_tiling(const Target& target, const Product& product) {
-  const std::vector<int> slice_counts = mma_space().at("slices");
+  const std::vector<int> slice_counts = mma_knobs().space().at("slices");
   const int most_repack = product.a.is_aligned(16) && product.b.is_aligned(16) ? 0 : 1;
   MmaTiling best{32, 32, 32, 4, 2};
   double least = std::numeric_limits<double>::infinity();

@@ -1,7 +1,6 @@
 #include "kernels/gemm/cuda/mma_tiling.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include <fmt/format.h>
 
@@ -9,25 +8,6 @@
 
 namespace isotach::kernels::cuda {
 namespace {
-
-struct Knob {
-  const char* name;
-  int MmaTiling::* member;
-  std::vector<int> values;
-};
-
-const std::vector<Knob>& knobs() {
-  static const std::vector<Knob> all{
-      {"tile_m", &MmaTiling::tile_m, {16, 32, 64, 128, 256}},
-      {"tile_n", &MmaTiling::tile_n, {32, 64, 128, 256}},
-      {"tile_k", &MmaTiling::tile_k, {16, 32, 64, 128}},
-      {"warps", &MmaTiling::warps, {4, 8}},
-      {"stages", &MmaTiling::stages, {2, 3, 4, 5}},
-      {"slices", &MmaTiling::slices, {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512}},
-      {"repack", &MmaTiling::repack, {0, 1}},
-  };
-  return all;
-}
 
 int parts_of(const Product& product) { return product.low ? 2 : 1; }
 
@@ -65,22 +45,17 @@ int MmaTiling::warp_m() const {
   return rows;
 }
 
-Space mma_space() {
-  Space space;
-  for (const Knob& knob : knobs()) space[knob.name] = knob.values;
-  return space;
-}
-
-MmaTiling to_mma_tiling(const Config& config) {
-  MmaTiling tiling;
-  for (const Knob& knob : knobs()) tiling.*knob.member = config.at(knob.name);
-  return tiling;
-}
-
-Config to_config(const MmaTiling& tiling) {
-  Config config;
-  for (const Knob& knob : knobs()) config[knob.name] = tiling.*knob.member;
-  return config;
+const Knobs<MmaTiling>& mma_knobs() {
+  static const Knobs<MmaTiling> knobs{
+      {"tile_m", &MmaTiling::tile_m, {16, 32, 64, 128, 256}},
+      {"tile_n", &MmaTiling::tile_n, {32, 64, 128, 256}},
+      {"tile_k", &MmaTiling::tile_k, {16, 32, 64, 128}},
+      {"warps", &MmaTiling::warps, {4, 8}},
+      {"stages", &MmaTiling::stages, {2, 3, 4, 5}},
+      {"slices", &MmaTiling::slices, {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256, 512}},
+      {"repack", &MmaTiling::repack, {0, 1}},
+  };
+  return knobs;
 }
 
 int alignment_of(const Matrices& matrices) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kernels/gemm/cuda/product.hpp"
+#include "kernels/knobs.hpp"
 
 // The configurations of the variant `mma`, and what they take of a device.
 namespace isotach::kernels::cuda {
@@ -22,9 +23,7 @@ struct MmaTiling {
   int warp_n() const { return tile_m * tile_n / warps / warp_m(); }
 };
 
-Space mma_space();
-MmaTiling to_mma_tiling(const Config& config);
-Config to_config(const MmaTiling& tiling);
+const Knobs<MmaTiling>& mma_knobs();
 
 /// The widest power of two, up to 16 bytes, on which all lines start.
 int alignment_of(const Matrices& matrices);
