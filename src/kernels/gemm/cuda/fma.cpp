@@ -31,6 +31,17 @@ Matrices copied(Planner& planner, const Product& product, const Matrices& operan
   return needed <= planner.room() ? copy(planner) : operand;
 }
 
+void launch_product(Planner& planner, const Product& product, const FmaTiling& tiling) {
+  const Target& target = planner.target();
+  const u64 blocks = product.tiles(narrow<u64>(tiling.tile_m), narrow<u64>(tiling.tile_n));
+  const FmaKernel kernel = spread_evenly(
+      target, fma_kernel(target, tiling, source_of_a(product), source_of_b(product)), blocks);
+  planner.launch(
+      kernel.define("fma_product", product), blocks, product.arguments(),
+      {kernel.argument(kernel.a, product.a), kernel.argument(kernel.b, product.b), {product.c}},
+      {product.alpha, product.beta});
+}
+
 class FmaGemm final : public CudaGemm {
  public:
   std::string_view name() const override { return "fma"; }
@@ -91,17 +102,8 @@ class FmaGemm final : public CudaGemm {
     Product ready = product;
     if (chosen.copies_a) ready.a = copied(planner, product, product.a, product.a_along_k());
     if (chosen.copies_b) ready.b = copied(planner, product, product.b, product.b_along_k());
-    const FmaKernel kernel =
-        fma_kernel(planner.target(), tiling, source_of_a(ready), source_of_b(ready));
-    planner.sliced(
-        ready, slices_for(planner.target(), product, chosen), narrow<u64>(tiling.tile_k),
-        [&](const Product& part) {
-          planner.launch(
-              kernel.define("fma_product", part),
-              part.tiles(narrow<u64>(tiling.tile_m), narrow<u64>(tiling.tile_n)), part.arguments(),
-              {kernel.argument(kernel.a, part.a), kernel.argument(kernel.b, part.b), {part.c}},
-              {part.alpha, part.beta});
-        });
+    planner.sliced(ready, slices_for(planner.target(), product, chosen), narrow<u64>(tiling.tile_k),
+                   [&](const Product& part) { launch_product(planner, part, tiling); });
   }
 };
 

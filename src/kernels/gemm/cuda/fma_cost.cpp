@@ -32,15 +32,17 @@ constexpr std::array<FmaTiling, 17> family{{
 constexpr double turns_per_step = 1.25;         // of the loop along k
 constexpr double turns_per_line_along_k = 0.6;  // in a step, as such reads come in bursts
 constexpr double turns_per_stage = 50;          // at the barriers
-constexpr double turns_per_copy = 8.6;          // that a thread makes
+constexpr double turns_per_copy = 9;            // that a thread makes
 constexpr double turns_per_sum = 2;             // on its way to C
-constexpr double turns_per_unaligned_sum = 22;
+constexpr double turns_per_unaligned_sum = 26;
 constexpr double turns_per_block = 100;
 
-constexpr double cycles_per_turn = 1.05;
-constexpr double lone_warp_slowdown = 0.25;  // of a scheduler with no other warp to turn to
-constexpr double block_latency = 6500;       // before its first tile comes, and after its last
-constexpr double launch_latency = 2900;
+constexpr double cycles_per_turn = 1.09;
+constexpr double round_slack = 0.04;      // of a warp's time, in which no warp can issue
+constexpr double lone_warp_slack = 0.16;  // more, if a scheduler has only one
+constexpr double copying_slack = 0.3;     // more, if they stop to copy single elements
+constexpr double block_latency = 6000;    // before its first tile comes, and after its last
+constexpr double launch_latency = 3500;
 
 // Bytes in a cycle, for each multiprocessor.
 constexpr double memory_rate = 12;
@@ -88,14 +90,19 @@ double product_time(const Target& target, const Product& product, const FmaKerne
                         ? product.k()
                         : round_up(ceil_div(product.k(), slices), narrow<u64>(tiling.tile_k));
   const u64 tiles = product.tiles(narrow<u64>(tiling.tile_m), narrow<u64>(tiling.tile_n));
-  const double blocks = real(ceil_div(tiles * ceil_div(product.k(), depth), units_of(target)));
-  const double together = std::min<double>(blocks, kernel.resident);
+  const u64 share = ceil_div(tiles * ceil_div(product.k(), depth), units_of(target));
+  const double blocks = real(share);
+  const double together = evenly_resident(kernel, share);
   const double warps = tiling.threads / 128.0;  // of one block, for each scheduler
 
   const double turns = turns_of_warp(kernel, depth, slices > 1 || product.c.is_aligned(16));
+  const bool copies_singly = kernel.a.unit == 1 || kernel.b.unit == 1;
+  const double slack = round_slack + (copies_singly ? copying_slack : 0);
   const auto round_time = [&](double count) {
     const double present = std::ceil(count * warps);
-    return count == 0 ? 0 : cycles_per_turn * turns * (present + lone_warp_slowdown / present);
+    return count == 0
+               ? 0
+               : cycles_per_turn * turns * (present + slack + (present > 1 ? 0 : lone_warp_slack));
   };
   const double rounds = std::floor(blocks / together);
   const double issuing = rounds * round_time(together) + round_time(blocks - rounds * together) +
@@ -126,13 +133,16 @@ double total_time(const Target& target, const Product& product, const FmaConfig&
 /// Calls `visit` with each of the family's tilings that can run, and each choice of copies.
 template <class Visit>
 void for_each_candidate(const Target& target, const Product& product, Visit visit) {
+  // No cut makes room for two copies without making one of them again and again.
+  const bool both_fit = bytes_of(product.a) + bytes_of(product.b) < real(default_scratch_limit);
   for (FmaTiling tiling : family) {
     for (int sides = tiling.tile_m == tiling.tile_n ? 1 : 2; sides > 0; --sides) {
       std::swap(tiling.tile_m, tiling.tile_n);
       if (check_fma_tiling(target, tiling)) continue;
       for (int a = 0; a <= int{gains_by_copy(source_of_a(product))}; ++a) {
-        for (int b = 0; b <= int{gains_by_copy(source_of_b(product))}; ++b)
-          visit(FmaConfig{tiling, 0, a != 0, b != 0});
+        for (int b = 0; b <= int{gains_by_copy(source_of_b(product))}; ++b) {
+          if (a + b < 2 || both_fit) visit(FmaConfig{tiling, 0, a != 0, b != 0});
+        }
       }
     }
   }

@@ -104,7 +104,8 @@ FmaOperand operand_for(const Target& target, int lines, FmaSource source, bool m
 double FmaKernel::reads() const { return reads_of(a) + reads_of(b); }
 
 Kernel FmaKernel::define(std::string name, const Product& product) const {
-  return Kernel{std::move(name), narrow<u32>(tiling.threads), shared_bytes(*this, stages)}
+  return Kernel{std::move(name), narrow<u32>(tiling.threads),
+                std::max(shared_bytes(*this, stages), least_shared_bytes)}
       .define(product)
       .define("tile_m", tiling.tile_m)
       .define("tile_n", tiling.tile_n)
@@ -147,6 +148,19 @@ std::optional<std::string> check_fma_tiling(const Target& target, const FmaTilin
   if (blocks_that_fit(target, bytes) != 0) return std::nullopt;
   return fmt::format("it needs {} bytes of shared memory, and the limit is {}",
                      bytes + barrier_bytes, target.limits.dynamic_shared_bytes);
+}
+
+int evenly_resident(const FmaKernel& kernel, u64 blocks) {
+  return narrow<int>(ceil_div(blocks, ceil_div(blocks, narrow<u64>(kernel.resident))));
+}
+
+FmaKernel spread_evenly(const Target& target, FmaKernel kernel, u64 blocks) {
+  const int share =
+      evenly_resident(kernel, ceil_div(blocks, std::max<u64>(target.compute_units, 1)));
+  if (target.architecture < 90 || share == kernel.resident) return kernel;
+  kernel.resident = share;
+  kernel.least_shared_bytes = target.limits.dynamic_shared_bytes / narrow<u64>(share + 1);
+  return kernel;
 }
 
 FmaKernel fma_kernel(const Target& target, const FmaTiling& tiling, FmaSource a, FmaSource b) {

@@ -40,7 +40,8 @@ struct FmaKernel {
   FmaOperand a;
   FmaOperand b;
   int stages = 2;
-  int resident = 1;  ///< How many blocks fit a multiprocessor.
+  int resident = 1;            ///< How many blocks fit a multiprocessor.
+  u64 least_shared_bytes = 0;  ///< To keep further blocks out.
 
   int sums() const { return a.count * b.count; }
 
@@ -54,6 +55,13 @@ struct FmaKernel {
 
 /// Why `target` cannot run this tiling for every product, if it cannot.
 std::optional<std::string> check_fma_tiling(const Target& target, const FmaTiling& tiling);
+
+/// How many blocks a multiprocessor should hold at once, to run `blocks` in rounds of one size.
+int evenly_resident(const FmaKernel& kernel, u64 blocks);
+
+/// `kernel` for a launch of `blocks` in all. One that starts early hands its blocks to whichever
+/// multiprocessors have room first, so none may have room for more than its share.
+FmaKernel spread_evenly(const Target& target, FmaKernel kernel, u64 blocks);
 
 /// For a tiling that passes the check.
 FmaKernel fma_kernel(const Target& target, const FmaTiling& tiling, FmaSource a, FmaSource b);
