@@ -100,6 +100,11 @@ Config across_k(const Roles& roles, u64 k, u64 vectors) {
           {"unroll", narrow<int>(unroll)}};
 }
 
+/// Whether 16-bit elements can come faster than a multiprocessor multiplies them by four vectors.
+bool has_fast_memory(const Target& target) {
+  return target.peak_bytes_per_second > 30e9 * static_cast<double>(multiprocessors(target));
+}
+
 class Gemv final : public CudaGemm {
  public:
   std::string_view name() const override { return "gemv"; }
@@ -118,17 +123,18 @@ class Gemv final : public CudaGemm {
   }
 
  private:
-  bool is_best_for(const Target& /*target*/, const Product& product) const override {
+  bool is_best_for(const Target& target, const Product& product) const override {
     const Roles roles(product);
     const u64 size = size_of(product.a.type);
-    if (roles.outputs * product.k() * size < 16 * kib) return false;
+    const u64 k_bytes = product.k() * size;
+    if (k_bytes < 2 * kib && roles.outputs * k_bytes < 16 * kib) return false;
     if (roles.matrix_along_k && !roles.vectors_along_k) return false;
 
     // `small` copies asynchronously only what is aligned to 4 bytes, but has the tensor cores.
     if (roles.width * size < 4) return roles.vectors <= most_vectors;
     if (!roles.matrix_along_k) return roles.vectors <= 2;
-    if (product.k() * size < kib) return roles.vectors == 1;
-    return roles.vectors <= (size == 2 ? 2 : most_vectors);
+    if (k_bytes < kib) return roles.vectors == 1;
+    return roles.vectors <= (size == 2 && has_fast_memory(target) ? 2 : most_vectors);
   }
 
   Config config_for(const Target& /*target*/, const Product& product) const override {

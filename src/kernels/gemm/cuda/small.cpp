@@ -140,7 +140,8 @@ Config unpipelined(const Product& product) {
   return config;
 }
 
-/// For a long k: a few blocks to a multiprocessor, each with some tens of KiB in flight.
+/// For a long k: a few blocks to a multiprocessor, each with some tens of KiB in flight. The tile
+/// is longer where that gives longer runs of memory, or more use of each value.
 Config pipelined(const Target& target, const Product& product) {
   const Sides sides(product);
   const bool is_busy = !sides.wants_mma && sides.short_tile >= 32;
@@ -180,7 +181,7 @@ Kernel kernel_for(const Product& product, const Tiles& tiles) {
   Kernel kernel{"small", narrow<u32>(tiles.threads), tiles.shared_bytes()};
   kernel.define(product)
       .define("uses_mma", tiles.uses_mma)
-      .define("is_shallow", product.k() <= tiles.k)
+      .define("has_one_turn", product.k() <= tiles.k)
       .define("a_is_reused", is_reused(product.a, product.n() > tiles.n))
       .define("b_is_reused", is_reused(product.b, product.m() > tiles.m));
   for (const auto& [constant, value] : {std::pair{"tile_m", tiles.m},

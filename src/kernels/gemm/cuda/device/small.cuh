@@ -4,7 +4,7 @@
 //
 // Constants: those of a Product, tile_m, tile_n, tile_k, stages, part_m, part_n, ways, matrices,
 // uses_mma, a_is_reused, b_is_reused, a_alignment, b_alignment and c_alignment in bytes, and
-// is_shallow, which says that one stage holds all of k. With no loop it needs far fewer registers.
+// has_one_turn, if one stage holds all of k. With no loop it needs far fewer registers.
 
 #include "small_tile.cuh"
 #include "small_workers.cuh"
@@ -112,7 +112,7 @@ extern "C" __global__ __launch_bounds__(threads, least_resident) void small(
   for (int stage = 0; stage < stages - 1; ++stage) fetch(stage, stage * tile_k);
   int stage = 0;
 #pragma unroll 1
-  for (int k = 0; k < (is_shallow ? tile_k : place.depth); k += tile_k) {
+  for (int k = 0; k < (has_one_turn ? tile_k : place.depth); k += tile_k) {
     // One barrier says both that this stage has come and that the one before it is free.
     if constexpr (stages > 1) wait_for_copies<(stages > 1 ? stages - 2 : 0)>();
     if (stages > 1 || k != 0) __syncthreads();
