@@ -113,7 +113,7 @@ struct Candidate {
   u64 extra_steps;    ///< What starting a tile and storing it are worth.
 };
 
-constexpr std::array<Candidate, 10> candidates{{
+constexpr std::array<Candidate, 14> candidates{{
     {{128, 256, 32, 64, 64}, 1, 0.81, 0.81, 8},
     {{128, 128, 64, 32, 64}, 1, 0.81, 0.81, 6},
     {{128, 128, 32, 64, 64}, 2, 0.48, 0.61, 6},
@@ -124,6 +124,10 @@ constexpr std::array<Candidate, 10> candidates{{
     {{32, 128, 64, 32, 32}, 2, 0.43, 0.75, 2},
     {{32, 32, 128, 16, 16}, 2, 0.35, 0.67, 2},
     {{16, 64, 128, 16, 16}, 2, 0.37, 0.75, 2},
+    {{64, 64, 32, 32, 32}, 2, 0.20, 0.38, 4},
+    {{64, 32, 32, 32, 32}, 3, 0.13, 0.32, 4},
+    {{32, 32, 32, 16, 16}, 4, 0.10, 0.30, 3},
+    {{16, 16, 32, 16, 16}, 8, 0.05, 0.30, 2},
 }};
 
 double microseconds(const Target& target, const GemmProblem& problem, const Candidate& candidate,

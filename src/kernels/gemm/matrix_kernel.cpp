@@ -170,32 +170,38 @@ Sums multiply(const MatrixKernel& kernel, const GemmArguments<f32>& given, const
     a.read(shared, stage, layer);
     b.read(shared, stage + kernel.a_tile().size(), layer);
   };
+  const auto add_layer = [&](int layer) { add_products(sums, a.at(layer), b.at(layer)); };
   // The fetch is first used in the loop's next pass, or compilers would sink it down to its use.
-  const auto begin_step = [&](const Val<u32>& step) {
+  const auto pass_on = [&](const Val<u32>& step) {
     comment("Share the tiles that have arrived, and send for the next ones.");
-    const Val<u32> stage = stage_of(step);
+    Val<u32> stage = stage_of(step);
     a_tiles.stash(shared, stage);
     b_tiles.stash(shared, stage + kernel.a_tile().size());
     LET(k0) = first_depth + step * tiling.tile_k;
     a_tiles.fetch(k0);
     b_tiles.fetch(k0);
-    barrier();
-    read(stage, 0);
+    return stage;
   };
 
-  const int last = tiling.tile_k / units.k - 1;
-  begin_step(0);
+  const Val<u32> first_stage = pass_on(0);
+  barrier();
+  read(first_stage, 0);
   // NVIDIA's compiler would unroll it eight times, and spill.
   FOR (step, 0, steps, 1, Unroll::never) {
-    comment("Each layer of fragments is multiplied while the next is read.");
+    comment("Each layer of fragments is read ahead, and a layer's products follow each barrier.");
+    const int last = tiling.tile_k / units.k - 1;
     const Val<u32> stage = stage_of(step);
-    for (int layer = 0; layer < last; ++layer) {
-      read(stage, layer + 1);
-      add_products(sums, a.at(layer), b.at(layer));
+    read(stage, 1);
+    for (int layer = 0; layer + 2 <= last; ++layer) {
+      add_layer(layer);
+      read(stage, layer + 2);
     }
     if (tiling.stages == 1) barrier();
-    begin_step(step + 1);
-    add_products(sums, a.at(last), b.at(last));
+    const Val<u32> next_stage = pass_on(step + 1);
+    add_layer(last - 1);
+    barrier();
+    read(next_stage, 0);
+    add_layer(last);
   }
   return sums;
 }
