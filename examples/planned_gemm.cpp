@@ -22,7 +22,7 @@ int main() try {
 
   // All compiling happens here. With no scratch array, the plan would allocate one.
   const auto scratch = gpu.zeros<float>({1U << 18U});
-  const iso::GemmPlan plan(inputs[0], weights, output, {.scratch = scratch});
+  const iso::GemmPlan plan(inputs[0], weights, output, {}, scratch);
   std::cout << "on " << gpu.info().id << ", " << plan.variant() << " with " << plan.scratch_bytes()
             << " bytes of scratch memory:\n";
 

@@ -16,6 +16,7 @@ endforeach()
 add_library(isotach STATIC ${sources})
 add_library(isotach::isotach ALIAS isotach)
 target_compile_features(isotach PUBLIC cxx_std_20)
+target_precompile_headers(isotach PRIVATE ${ISOTACH_COMMON_HEADERS})
 target_include_directories(isotach PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_include_directories(isotach SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 if(ISOTACH_HAS_VULKAN)
@@ -106,6 +107,7 @@ set_source_files_properties(explain/tap.cpp PROPERTIES
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(isotach_cli ${cli_sources})
 target_link_libraries(isotach_cli PRIVATE isotach_internals CLI11::CLI11)
+target_precompile_headers(isotach_cli PRIVATE ${ISOTACH_COMMON_HEADERS} <nlohmann/json.hpp>)
 add_dependencies(isotach_cli isotach-worker)
 set_target_properties(isotach_cli PROPERTIES
   OUTPUT_NAME isotach

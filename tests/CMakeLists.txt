@@ -10,7 +10,8 @@ include(GoogleTest)
 # Tests spend their time in the library and the drivers, and compile twice as fast like this.
 add_compile_options(-O0)
 # This one multiplies large matrices on the host.
-set_source_files_properties(conformance/gemm_case.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(conformance/gemm_case.cpp PROPERTIES
+  COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 foreach(suite unit conformance experiments)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
@@ -21,7 +22,11 @@ foreach(suite unit conformance experiments)
   gtest_discover_tests(${suite}-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-*/opencl"
     PROPERTIES LABELS ${suite} TIMEOUT 600)
 endforeach()
+foreach(suite unit conformance)
+  target_precompile_headers(${suite}-tests PRIVATE ${ISOTACH_COMMON_HEADERS} <gmock/gmock.h>)
+endforeach()
 target_include_directories(unit-tests SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
+target_link_libraries(unit-tests PRIVATE OpenMP::OpenMP_CXX)
 
 # scripts/neon-check builds this itself. It is here for clang-tidy to find its flags.
 add_library(neon-check OBJECT EXCLUDE_FROM_ALL neon/main.cpp)
@@ -71,3 +76,9 @@ set_tests_properties(sycl.conformance PROPERTIES
   ENVIRONMENT ISOTACH_TEST_SYCL=1
   SKIP_REGULAR_EXPRESSION "not installed: "
   TIMEOUT 900)
+
+# The long ones start first, so that none runs alone at the end.
+set_tests_properties(opencl.conformance opencl.oclgrind sycl.conformance PROPERTIES COST 100)
+if(TEST vulkan.validation_layer)
+  set_tests_properties(vulkan.validation_layer PROPERTIES COST 100)
+endif()

@@ -19,6 +19,9 @@ concept ProductOf =
     ((Real<T> || Half<T>) && std::same_as<Result, T>) || (Half<T> && std::same_as<Result, f32>);
 
 /// An array of any type, lent as working memory. Its contents do not matter, and are overwritten.
+///
+/// It must have no gaps, lie on the operands' device and share no element with them. What comes
+/// before its first multiple of 256 bytes is not used.
 class Scratch {
  public:
   template <Storable T>
@@ -34,17 +37,15 @@ struct GemmOptions {
   double alpha = 1;
   double beta = 0;
   Precision precision = Precision::exact;
-  /// The most scratch memory to use, in bytes: by default all of `scratch`, or else 512 MiB. Any
+  /// The most scratch memory to use, in bytes: by default all that is lent, or else 512 MiB. Any
   /// amount will do, 0 too, but too little picks a slower kernel.
   std::optional<std::uint64_t> scratch_limit{};
-  /// To use in place of isotach's own. It must have no gaps, lie on the operands' device and share
-  /// no element with them. What comes before its first multiple of 256 bytes is not used.
-  std::optional<Scratch> scratch{};
 };
 
 namespace detail {
 
-void gemm(const View& a, const View& b, const View& c, const GemmOptions& options);
+void gemm(const View& a, const View& b, const View& c, const GemmOptions& options,
+          const std::optional<Scratch>& scratch);
 
 }  // namespace detail
 
@@ -65,7 +66,14 @@ void gemm(const Array<f64>& a, const Array<f64>& b, const Array<f64>& c,
 template <Half T, ProductOf<T> Result>
 void gemm(const Array<T>& a, const Array<T>& b, const Array<Result>& c,
           const GemmOptions& options = {}) {
-  detail::gemm(a.view(), b.view(), c.view(), options);
+  detail::gemm(a.view(), b.view(), c.view(), options, {});
+}
+
+/// Any of those, with `scratch` in place of the device's own.
+template <class T, ProductOf<T> Result>
+void gemm(const Array<T>& a, const Array<T>& b, const Array<Result>& c, const GemmOptions& options,
+          const Scratch& scratch) {
+  detail::gemm(a.view(), b.view(), c.view(), options, scratch);
 }
 
 /// A `gemm` whose kernels are chosen, compiled and loaded, and whose scratch memory is set aside.
@@ -74,12 +82,12 @@ void gemm(const Array<T>& a, const Array<T>& b, const Array<Result>& c,
 /// It is a handle, as an Array is, and is safe from many threads.
 class GemmPlan {
  public:
-  /// Of the arrays it keeps only their types and layouts. It keeps `options.scratch`, or else
+  /// Of the arrays it keeps only their types and layouts. It keeps `scratch`, or else
   /// allocates scratch memory of its own.
   template <class T, ProductOf<T> Result>
   GemmPlan(const Array<T>& a, const Array<T>& b, const Array<Result>& c,
-           const GemmOptions& options = {})
-      : GemmPlan(a.view(), b.view(), c.view(), options) {}
+           const GemmOptions& options = {}, const std::optional<Scratch>& scratch = {})
+      : GemmPlan(a.view(), b.view(), c.view(), options, scratch) {}
   // Moving copies, so that no GemmPlan is ever empty.
   GemmPlan(const GemmPlan&) = default;
   GemmPlan& operator=(const GemmPlan&) = default;
@@ -108,7 +116,7 @@ class GemmPlan {
 
  private:
   GemmPlan(const detail::View& a, const detail::View& b, const detail::View& c,
-           const GemmOptions& options);
+           const GemmOptions& options, const std::optional<Scratch>& scratch);
   void run(const detail::View& a, const detail::View& b, const detail::View& c, double alpha,
            double beta) const;
 

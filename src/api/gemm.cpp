@@ -4,8 +4,9 @@
 
 namespace isotach {
 
-void detail::gemm(const View& a, const View& b, const View& c, const GemmOptions& options) {
-  run_gemm(a, b, c, options);
+void detail::gemm(const View& a, const View& b, const View& c, const GemmOptions& options,
+                  const std::optional<Scratch>& scratch) {
+  run_gemm(a, b, c, options, {}, scratch);
 }
 
 void gemm(const Array<f32>& a, const Array<f32>& b, const Array<f32>& c,
@@ -18,8 +19,9 @@ void gemm(const Array<f64>& a, const Array<f64>& b, const Array<f64>& c,
   run_gemm(a.view(), b.view(), c.view(), options);
 }
 
-GemmPlan::GemmPlan(const View& a, const View& b, const View& c, const GemmOptions& options)
-    : planned_(std::make_shared<const PlannedGemm>(a, b, c, options)),
+GemmPlan::GemmPlan(const View& a, const View& b, const View& c, const GemmOptions& options,
+                   const std::optional<Scratch>& scratch)
+    : planned_(std::make_shared<const PlannedGemm>(a, b, c, options, Preference{}, scratch)),
       alpha_(options.alpha),
       beta_(options.beta) {}
 

@@ -105,7 +105,7 @@ DeviceList gather_devices(bool asks_all) {
 
 DeviceList list_devices() { return gather_devices(/*asks_all=*/true); }
 
-DeviceList list_in_process_devices() { return gather_devices(/*asks_all=*/false); }
+DeviceList list_core_devices() { return gather_devices(/*asks_all=*/false); }
 
 Adapter find_adapter(std::string_view id) {
   const auto [backend, index] = parse_id(id);

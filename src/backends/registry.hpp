@@ -15,7 +15,7 @@ namespace isotach {
 DeviceList list_devices();
 
 /// Those of cuda, vulkan, webgpu and cpu. The others would start a process or load a compiler.
-DeviceList list_in_process_devices();
+DeviceList list_core_devices();
 
 /// The device that "vulkan:1" or "vulkan" names. There is never another in its place.
 Adapter find_adapter(std::string_view id);

@@ -209,7 +209,7 @@ ExitCode bench_command(const BenchFlags& flags) {
 
   const std::vector<DeviceInfo> named =
       names.empty() ? std::vector<DeviceInfo>() : named_devices(names, job.settings.own_gemms);
-  DeviceList list = names.empty() ? list_devices() : list_in_process_devices();
+  DeviceList list = names.empty() ? list_devices() : list_core_devices();
   job.machine_has_gpu =
       std::ranges::any_of(group_by_hardware(list.devices, list.devices), &Hardware::is_gpu);
   const std::vector<Hardware> all_hardware =

@@ -104,7 +104,7 @@ KernelTask parse_kernel_task(const TuneFlags& flags) {
 
 void add_built_in_tasks(const TuneFlags& flags, const Problems& problems, const DeviceInfo& device,
                         std::vector<Task>& tasks) {
-  const std::vector<DeviceInfo> all = list_in_process_devices().devices;
+  const std::vector<DeviceInfo> all = list_core_devices().devices;
   const bool has_gpu = std::ranges::any_of(group_by_hardware(all, all), &Hardware::is_gpu);
   const Hardware hardware = group_by_hardware({&device, 1}, all).front();
   const auto add = [&](const auto& work) {

@@ -88,12 +88,6 @@ std::string CudaPrinter::f32_from_bits(std::string_view bits) {
   return fmt::format("__uint_as_float({})", bits);
 }
 
-std::string_view CudaPrinter::unroll_hint(ir::Unroll unroll) const {
-  return unroll == ir::Unroll::always  ? "#pragma unroll"
-         : unroll == ir::Unroll::never ? "#pragma unroll 1"
-                                       : "";
-}
-
 Printer::Expression CudaPrinter::compute(const ir::Node& node) {
   switch (node.op) {
     case Op::pack: return call("make_" + type_name(node.type), node);

@@ -19,7 +19,6 @@ class CudaPrinter : public Printer {
   std::string builtin(ir::Builtin which) override;
   std::string_view barrier() const override { return "__syncthreads"; }
   std::string f32_from_bits(std::string_view bits) override;
-  std::string_view unroll_hint(ir::Unroll unroll) const override;
   Expression compute(const ir::Node& node) override;
 
   /// What stands between `void` and the kernel's name, spaces included.

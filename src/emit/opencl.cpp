@@ -80,12 +80,6 @@ class OpenclPrinter final : public Printer {
     return fmt::format("as_float({})", bits);
   }
 
-  std::string_view unroll_hint(ir::Unroll unroll) const override {
-    return unroll == ir::Unroll::always  ? "#pragma unroll"
-           : unroll == ir::Unroll::never ? "#pragma unroll 1"
-                                         : "";
-  }
-
   Expression compute(const ir::Node& node) override {
     const bool real = is_real(node.type.element);
     switch (node.op) {

@@ -165,6 +165,12 @@ void Printer::print_branch(const ir::Node& branch, int depth, std::string_view o
   print_line(depth, "}");
 }
 
+std::string_view Printer::unroll_hint(ir::Unroll unroll) const {
+  return unroll == ir::Unroll::always  ? "#pragma unroll"
+         : unroll == ir::Unroll::never ? "#pragma unroll 1"
+                                       : "";
+}
+
 void Printer::print_loop(const ir::Node& loop, int depth) {
   if (const auto hint = unroll_hint(static_cast<ir::Unroll>(loop.immediate)); !hint.empty()) {
     print_line(depth, hint);

@@ -52,7 +52,8 @@ class Printer : Pinned {
   virtual std::string barrier_arguments() const { return {}; }
   /// An f32 from its bits, for the values that have no literal.
   virtual std::string f32_from_bits(std::string_view bits) = 0;
-  virtual std::string_view unroll_hint(ir::Unroll /*unroll*/) const { return {}; }
+  /// The pragma, unless overridden.
+  virtual std::string_view unroll_hint(ir::Unroll unroll) const;
   /// What goes before the `=` that gives a name its value.
   virtual std::string declaration(ir::Type type, std::string_view name, bool is_variable) const;
   virtual Expression compute(const ir::Node& node);

@@ -88,7 +88,6 @@ struct Features {
   bool subgroups = false;
   WgslCompiler wgsl = WgslCompiler::any;
   SyclStyle sycl{};
-  bool half_storage = false;  ///< A shader can store 16 bits without touching their neighbours.
   MatrixUnits matrices{};
 
   friend auto operator<=>(const Features&, const Features&) = default;

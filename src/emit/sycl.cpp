@@ -125,12 +125,6 @@ class SyclPrinter final : public Printer {
     return fmt::format("sycl::bit_cast<float>({})", bits);
   }
 
-  std::string_view unroll_hint(ir::Unroll unroll) const override {
-    return unroll == ir::Unroll::always  ? "#pragma unroll"
-           : unroll == ir::Unroll::never ? "#pragma unroll 1"
-                                         : "";
-  }
-
   // A vec that is only assigned is copied as a struct, which DPC++ does 8 bytes at a time on
   // NVIDIA.
   std::string store(const ir::Node& node) override {

@@ -116,6 +116,8 @@ class WgslPrinter final : public Printer {
     return fmt::format("{} {}", is_variable ? "var" : "let", name);
   }
 
+  std::string_view unroll_hint(ir::Unroll /*unroll*/) const override { return {}; }
+
   Expression compute(const ir::Node& node) override {
     if (node.op == Op::remainder && node.type.element == DType::i32) {
       // wgpu 27 passes % on to Vulkan, where NVIDIA takes a negative operand as unsigned.

@@ -27,7 +27,7 @@ struct HipKernel {
 bool is_amd(const Target& target) { return !target.amd_chip.empty(); }
 
 /// It does not change the code.
-std::string line_flag(const Target& target) {
+const char* line_flag(const Target& target) {
   return is_amd(target) ? "-gline-tables-only" : "--generate-line-info";
 }
 
@@ -91,7 +91,7 @@ Inspection inspect(const HipKernel& kernel, const Target& target) {
 
 Inspection inspect_hip(const user::CompileRequest& request, const Target& target) {
   user::CompileRequest revealing = request;
-  revealing.compiler_flags.push_back(line_flag(target));
+  revealing.compiler_flags.emplace_back(line_flag(target));
   // HIP's code is the same for every size of group, so none need be known.
   revealing.threads = request.threads.value_or(Dim3{1, 1, 1});
   Target compiled_for = target;

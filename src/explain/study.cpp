@@ -84,7 +84,7 @@ Inspection inspect(const Specimen& specimen, const DeviceInfo* device,
 std::string find_architecture(const Target& target, const DeviceInfo* device) {
   if (target.architecture != 0 || device == nullptr || target.vendor != Vendor::nvidia)
     return architecture_of(target);
-  for (const DeviceInfo& twin : list_in_process_devices().devices) {
+  for (const DeviceInfo& twin : list_core_devices().devices) {
     if (twin.id.starts_with("cuda:") && twin.uuid == device->uuid)
       return architecture_of(open_device(twin.id)->target());
   }

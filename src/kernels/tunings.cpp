@@ -95,7 +95,6 @@ std::optional<Target> roomiest_target(const std::string& backend, MatrixUnits ma
       target.compute_units = 132;
       target.limits.dynamic_shared_bytes = 227 * kib;
     } else if (dialect && is_shader(*dialect)) {
-      target.features.half_storage = true;
       target.features.matrices = matrices;
     }
     return target;

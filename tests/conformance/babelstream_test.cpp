@@ -198,9 +198,9 @@ RUN_ON_EVERY_BACKEND(Readback);
 TEST_P(Readback, BuffersWorkAsAnyOther) {
   const Array<f32> x = device().upload<f32>(std::array<f32, 3>{1, 2, 3});
   const Array<f32> out(
-      View{.buffer = std::make_shared<Buffer>(x.view().buffer->context().shared_from_this(),
-                                              2 * sizeof(f32), Buffer::Purpose::readback),
-           .layout = {.columns = 2}});
+      detail::View{.buffer = std::make_shared<Buffer>(x.view().buffer->context().shared_from_this(),
+                                                      2 * sizeof(f32), Buffer::Purpose::readback),
+                   .layout = {.columns = 2}});
   out.write(std::array<f32, 2>{7, 8});
   dot(x, x, out.slice(1, 1));
   EXPECT_THAT(out.to_host(), testing::ElementsAre(7, 14));

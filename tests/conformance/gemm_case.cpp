@@ -167,12 +167,12 @@ std::string describe(const GemmCase& gemm) {
 }
 
 using RunGemm = void (*)(const View&, const View&, const View&, const GemmOptions&,
-                         const Preference&);
+                         const Preference&, const std::optional<Scratch>&);
 
 /// A fault spoils a CUDA device for every thread. Plans run one at a time, to show whose it was.
 void run_by_plan(const View& a, const View& b, const View& c, const GemmOptions& options,
-                 const Preference& preference) {
-  const PlannedGemm plan(a, b, c, options, preference);
+                 const Preference& preference, const std::optional<Scratch>& scratch) {
+  const PlannedGemm plan(a, b, c, options, preference, scratch);
   static std::mutex turn;
   const std::scoped_lock lock(turn);
   c.buffer->context().wait();
@@ -198,11 +198,12 @@ testing::AssertionResult is_exact_in(const Device& device, const GemmCase& gemm,
   const Array<T> b_array = device.upload<T>(b_host);
   const Array<Result> c_array =
       device.upload<Result>(c.template holding<Result>(c_values, gemm.beta != 0));
-  GemmOptions options{gemm.alpha, gemm.beta, gemm.precision};
+  const GemmOptions options{gemm.alpha, gemm.beta, gemm.precision};
   std::optional<LentScratch> lent;
-  if (gemm.scratch_bytes) options.scratch = lent.emplace(device, *gemm.scratch_bytes).scratch();
+  std::optional<Scratch> scratch;
+  if (gemm.scratch_bytes) scratch = lent.emplace(device, *gemm.scratch_bytes).scratch();
   run(a.view_of(a_array.view()), b.view_of(b_array.view()), c.view_of(c_array.view()), options,
-      {gemm.variant, gemm.config});
+      {gemm.variant, gemm.config}, scratch);
   // Read at once: nothing but the read itself may be needed to wait for the product.
   const std::vector<Result> result = c_array.to_host();
 

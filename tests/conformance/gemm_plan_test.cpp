@@ -53,6 +53,9 @@ TEST_P(Plans, AreRightWithAnyAmountOfScratchMemory) {
   EXPECT_TRUE(are_exact(device(), cases));
 }
 
+// Programs keep their options as constants.
+static_assert(GemmOptions{.alpha = 2}.beta == 0 && std::is_trivially_copyable_v<GemmOptions>);
+
 TEST_P(Plans, KeepToTheirLimitAsDoPlainCalls) {
   const Array<f32> a = integers<f32>(device(), m, depth(), 1);
   const Array<f32> b = integers<f32>(device(), depth(), n, 2);
@@ -64,7 +67,7 @@ TEST_P(Plans, KeepToTheirLimitAsDoPlainCalls) {
     // The plan that was kept for the call above would overrun this.
     const Array<f32> scratch = device().upload<f32>(std::vector(mib, poison<f32>));
     c.write(std::vector(m * n, poison<f32>));
-    gemm(a, b, c, {.scratch_limit = limit, .scratch = scratch});
+    gemm(a, b, c, {.scratch_limit = limit}, scratch);
     EXPECT_TRUE(same_elements(c.to_host(), wanted));
     const Array<f32> beyond = scratch.slice(limit / 4, mib - limit / 4);
     EXPECT_TRUE(same_elements(beyond.to_host(), std::vector(beyond.size(), poison<f32>)));
@@ -107,7 +110,7 @@ TEST_P(Plans, RefuseWhatTheyWereNotMadeFor) {
   const Array<f32> b = device().zeros<f32>({37, n});
   const Array<f32> c = device().zeros<f32>({m, n});
   const Array<f32> pool = device().zeros<f32>({m * n + 1});
-  const GemmPlan plan(a, b, c, {.scratch = pool});
+  const GemmPlan plan(a, b, c, {}, pool);
   const auto a_at = [&](u64 offset) {
     return device()
         .zeros<f32>({m * 37 + offset})
@@ -124,14 +127,14 @@ TEST_P(Plans, RefuseWhatTheyWereNotMadeFor) {
   EXPECT_TRUE(is_refused([&] { plan.run(a, b, c, 1, 1); }, {"beta is not 0"}));
   EXPECT_TRUE(is_refused([&] { plan.run(a, b, pool.matrix({m, n})); },
                          {"scratch", "shares elements with C"}));
-  EXPECT_TRUE(is_refused([&] { gemm(a, b, c, {.scratch = b.slice(3, 1)}); },
-                         {"scratch", "shares elements with B"}));
-  EXPECT_TRUE(is_refused([&] { gemm(a, b, c, {.scratch = pool.matrix({9, 9}).block(0, 0, 2, 2)}); },
+  EXPECT_TRUE(
+      is_refused([&] { gemm(a, b, c, {}, b.slice(3, 1)); }, {"scratch", "shares elements with B"}));
+  EXPECT_TRUE(is_refused([&] { gemm(a, b, c, {}, pool.matrix({9, 9}).block(0, 0, 2, 2)); },
                          {"scratch", "gaps"}));
   if (!target().dialect) return;
   const Array<f32> on_cpu = Device("cpu").zeros<f32>({m, n});
   EXPECT_TRUE(is_refused([&] { plan.run(a, b, on_cpu); }, {"cpu", device().info().id}));
-  EXPECT_TRUE(is_refused([&] { gemm(a, b, c, {.scratch = on_cpu}); }, {"scratch", "cpu"}));
+  EXPECT_TRUE(is_refused([&] { gemm(a, b, c, {}, on_cpu); }, {"scratch", "cpu"}));
 }
 
 /// What `enqueue` queues on a stream, captured in the mode that forbids the most.

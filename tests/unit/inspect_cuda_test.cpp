@@ -10,7 +10,6 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "explain/source_loops.hpp"
 #include "kernels/choose.hpp"
 #include "support/errors.hpp"
 #include "support/skips.hpp"
@@ -64,46 +63,6 @@ Lines accesses(const Inspection& seen) {
 
 Lines kinds(const explain::InstructionMix& mix) {
   return each(mix.kinds, [](const auto& own) { return fmt::format("{} {}", own.kind, own.count); });
-}
-
-Lines spans(const std::string& file, std::string_view text) {
-  return each(explain::loops_in(file, text), [](const explain::SourceLoop& own) {
-    return fmt::format("{}-{} {} {}", own.loop.line, own.last_line, own.depth, own.loop.text);
-  });
-}
-
-TEST(SourceLoops, AreFoundInC) {
-  EXPECT_THAT(spans("k.cu", R"c(// for (;;)
-#define EACH \
-  for (;;)
-void f() { puts("for (\" while"); int n = 1'000; /* do
-  */ for (int i = 0;  // "
-          i < n; ++i)
-    if (i) g('}');
-    else
-      while (h()) {
-      }
-  do {
-  } while (n--);
-})c"),
-              ElementsAre("5-10 0 for (int i = 0; i < n; ++i)", "9-10 1 while (h())",
-                          "11-12 0 do ... while (n--)"));
-}
-
-TEST(SourceLoops, AreFoundInWgsl) {
-  EXPECT_THAT(spans("k.wgsl",
-                    "fn f() { /* /* */ loop { */\r\n while (a) && b < 4 {\r\n loop {\r\n"
-                    " continuing { break if c; }\r\n }\r\n }\r\n}"),
-              ElementsAre("2-6 0 while (a) && b < 4", "3-5 1 loop"));
-}
-
-TEST(SourceLoops, EndWithTheTextWhereverItIsCut) {
-  const std::string_view text =
-      "f() { do for (a; R\"x(\n)x\"; '\\'') if (b) { /* c */ } while (d); }";
-  for (std::size_t size = 0; size <= text.size(); ++size) {
-    for (const explain::SourceLoop& loop : explain::loops_in("k.cu", text.substr(0, size)))
-      EXPECT_TRUE(loop.loop.line <= loop.last_line && loop.last_line <= 2) << size;
-  }
 }
 
 // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs while these do

@@ -25,7 +25,8 @@ class CudaDriver final : public Driver {
   std::unique_ptr<Allocation> allocate(u64 bytes) override {
     const Current current(context_);
     auto memory = std::make_unique<Memory>(context_);
-    check(api().allocate(memory->pointer.out(), bytes), "allocate memory");
+    // compute-sanitizer counts a cp.async as 16 aligned bytes, even if told to read fewer.
+    check(api().allocate(memory->pointer.out(), round_up(bytes, 16)), "allocate memory");
     return memory;
   }
 

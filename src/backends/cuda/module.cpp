@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "runtime/module_checks.hpp"
 
 namespace isotach::cuda {
 namespace {
@@ -36,17 +37,6 @@ u64 attribute_of(const Kernel& kernel, int attribute) {
   return narrow<u64>(value);
 }
 
-void check_threads(const Kernel& kernel, const Module& module) {
-  const u64 threads = u64{module.threads.x} * module.threads.y * module.threads.z;
-  const u64 most = attribute_of(kernel, function_most_threads);
-  if (threads <= most) return;
-  throw Error(ErrorKind::unsupported,
-              fmt::format("cannot launch {}: a group has {} threads, and its launch bounds and its "
-                          "{} registers a thread allow {}",
-                          module.name, threads, attribute_of(kernel, function_registers), most),
-              "use smaller groups, or declare their size with __launch_bounds__");
-}
-
 void fill_symbols(const PrimaryContext& context, const Kernel& kernel, const Module& module) {
   // Loading runs beside other threads' work, so it stays off the device's queue.
   Owned<Handle> stream(context, api().stream_destroy);
@@ -70,14 +60,7 @@ void fill_symbols(const PrimaryContext& context, const Kernel& kernel, const Mod
 }  // namespace
 
 void reserve_shared_memory(Kernel& kernel, std::string_view name, u64 dynamic, u64 most) {
-  const u64 fixed = attribute_of(kernel, function_shared_bytes);
-  if (saturating_add(fixed, dynamic) > most) {
-    throw Error(ErrorKind::unsupported,
-                fmt::format("cannot launch {}: a group needs {} bytes of static and {} of dynamic "
-                            "shared memory, and the device has {}",
-                            name, fixed, dynamic, most),
-                "use less shared memory");
-  }
+  check_shared_bytes(name, attribute_of(kernel, function_shared_bytes), dynamic, most);
   kernel.dynamic_shared_bytes = narrow<unsigned>(dynamic);
   if (dynamic <= attribute_of(kernel, function_most_dynamic_shared_bytes)) return;
   check(api().set_function_attribute(kernel.function, function_most_dynamic_shared_bytes,
@@ -90,7 +73,8 @@ std::unique_ptr<Kernel> load_kernel(const PrimaryContext& context, const Module&
   const Current current(context);
   auto kernel = std::make_unique<Kernel>(context);
   load_code(*kernel, module);
-  check_threads(*kernel, module);
+  check_group_threads(module, attribute_of(*kernel, function_most_threads),
+                      attribute_of(*kernel, function_registers));
   reserve_shared_memory(*kernel, module.name, module.dynamic_shared_bytes, shared_bytes);
   fill_symbols(context, *kernel, module);
   kernel->threads = module.threads;

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/module_checks.hpp"
+
 namespace isotach::hip {
 namespace {
 
@@ -27,27 +29,6 @@ u64 attribute_of(const Kernel& kernel, int attribute) {
   int value = 0;
   check(api().function_attribute(&value, attribute, kernel.function), "describe a kernel");
   return narrow<u64>(value);
-}
-
-void check_threads(const Kernel& kernel, const Module& module) {
-  const u64 threads = u64{module.threads.x} * module.threads.y * module.threads.z;
-  const u64 most = attribute_of(kernel, function_most_threads);
-  if (threads <= most) return;
-  throw Error(ErrorKind::unsupported,
-              fmt::format("cannot launch {}: a group has {} threads, and its launch bounds and "
-                          "registers allow {}",
-                          module.name, threads, most),
-              "use smaller groups, or declare their size with __launch_bounds__");
-}
-
-void check_shared_memory(const Kernel& kernel, const Module& module, u64 most) {
-  const u64 fixed = attribute_of(kernel, function_shared_bytes);
-  if (saturating_add(fixed, module.dynamic_shared_bytes) <= most) return;
-  throw Error(ErrorKind::unsupported,
-              fmt::format("cannot launch {}: a group needs {} bytes of static and {} of dynamic "
-                          "shared memory, and HIP gives it {}",
-                          module.name, fixed, module.dynamic_shared_bytes, most),
-              "use less shared memory");
 }
 
 void fill_symbols(int device, const Kernel& kernel, const Module& module) {
@@ -84,8 +65,9 @@ std::unique_ptr<Kernel> load_kernel(int device, const Source& source, std::strin
 std::unique_ptr<Kernel> load_kernel(int device, const Module& module, u64 shared_bytes) {
   const Current current(device);
   auto kernel = load_code(device, module.code, module.entry, module.name);
-  check_threads(*kernel, module);
-  check_shared_memory(*kernel, module, shared_bytes);
+  check_group_threads(module, attribute_of(*kernel, function_most_threads));
+  check_shared_bytes(module.name, attribute_of(*kernel, function_shared_bytes),
+                     module.dynamic_shared_bytes, shared_bytes);
   fill_symbols(device, *kernel, module);
   kernel->threads = module.threads;
   kernel->dynamic_shared_bytes = narrow<unsigned>(module.dynamic_shared_bytes);

@@ -91,13 +91,14 @@ Strided in_batch_of(Strided layout, u64 batch) {
 
 /// Checked operands, as the problem that they pose and what its plan is run with.
 struct Call {
-  Call(const View& a, const View& b, const View& c, const GemmOptions& options)
+  Call(const View& a, const View& b, const View& c, const GemmOptions& options,
+       const std::optional<Scratch>& lent)
       : context(&common_context("gemm", {&a, &b, &c})) {
     check_operands(a, b, c);
     Room room{.bytes = options.scratch_limit.value_or(default_scratch_limit)};
-    if (options.scratch) {
-      check_scratch(options.scratch->view(), a, b, c);
-      room = room_in(options.scratch->view());
+    if (lent) {
+      check_scratch(lent->view(), a, b, c);
+      room = room_in(lent->view());
     }
     const std::array rebased{rebase(a), rebase(b), rebase(c)};
     operands = {rebased[0].operand, rebased[1].operand, rebased[2].operand};
@@ -157,16 +158,16 @@ std::string describe(DType type, const Strided& x) {
 }  // namespace
 
 void run_gemm(const View& a, const View& b, const View& c, const GemmOptions& options,
-              const Preference& preference) {
-  const Call call(a, b, c, options);
+              const Preference& preference, const std::optional<Scratch>& scratch) {
+  const Call call(a, b, c, options, scratch);
   call.run(*kernels::load_kernel(*call.context, key_of(call.problem), call.problem, preference));
 }
 
 PlannedGemm::PlannedGemm(const View& a, const View& b, const View& c, const GemmOptions& options,
-                         const Preference& preference)
+                         const Preference& preference, const std::optional<Scratch>& scratch)
     : context_(c.buffer->context().shared_from_this()),
-      problem_(Call(a, b, c, options).problem),
-      scratch_(options.scratch) {
+      problem_(Call(a, b, c, options, scratch).problem),
+      scratch_(scratch) {
   const Target& target = context_->target();
   const Choice<GemmProblem> choice = kernels::choose_kernel(target, problem_, preference);
   variant_ = choice.variant->name();
@@ -180,7 +181,7 @@ void PlannedGemm::run(const View& a, const View& b, const View& c, double alpha,
                       double beta) const {
   if (const Context& theirs = c.buffer->context(); &theirs != context_.get())
     refuse_run(context_->info().id, fmt::format("C is on {}", theirs.info().id));
-  const Call call(a, b, c, {.alpha = alpha, .beta = beta, .scratch = scratch_});
+  const Call call(a, b, c, {.alpha = alpha, .beta = beta}, scratch_);
   check_fit(call.problem);
   call.run(*executable_);
 }

@@ -10,13 +10,13 @@ namespace isotach {
 /// Checks the operands and queues C = alpha A B + beta C. With no preference, the plan is kept for
 /// the next call of the same shape.
 void run_gemm(const View& a, const View& b, const View& c, const GemmOptions& options,
-              const Preference& preference = {});
+              const Preference& preference = {}, const std::optional<Scratch>& scratch = {});
 
 /// What a GemmPlan is a handle to.
 class PlannedGemm {
  public:
   PlannedGemm(const View& a, const View& b, const View& c, const GemmOptions& options,
-              const Preference& preference = {});
+              const Preference& preference = {}, const std::optional<Scratch>& scratch = {});
 
   void run(const View& a, const View& b, const View& c, double alpha, double beta) const;
 

@@ -8,14 +8,13 @@ namespace isotach::kernels::cuda {
 namespace {
 
 /// The tilings that the default is one of. Each is also tried on its side.
-constexpr std::array<FmaTiling, 17> family{{
+constexpr std::array<FmaTiling, 16> family{{
     {128, 128, 32, 128},
     {64, 256, 32, 128},
     {96, 128, 32, 128},
     {64, 128, 32, 128},
     {64, 128, 16, 128},
     {64, 128, 32, 256, 4},
-    {64, 224, 32, 128},
     {40, 256, 32, 128},
     {40, 224, 16, 128},
     {32, 256, 32, 128, 2},

@@ -87,13 +87,14 @@ double repack_seconds(const Target& target, const Product& seen) {
   return copy(seen.a, false) + copy(seen.b, seen.is_tf32 && !seen.b_along_k());
 }
 
-/// As many rows of clusters as keep their A in L2, and at least enough for a square patch. If L2
-/// holds all of B, whole lines of C come first instead, which memory writes fastest.
+/// As many rows of clusters as keep their A in L2, or if those are few, enough for a square patch.
+/// If L2 holds all of B, whole lines of C come first instead, which memory writes fastest.
 int band_for(const Product& seen, const WgmmaTiling& tiling) {
   const double line = real(seen.k()) / tiling.slices * size_of(seen.a.type);
   if (tiling.swapped == 0 && line * real(seen.n()) < l2_bytes / 8) return 1;
-  const double rows = std::max(2048.0, l2_bytes / 4 / line) / (tiling.tile_m * tiling.cluster_m);
-  return rows >= 32 ? 64 : rows >= 16 ? 16 : 8;
+  const double kept = l2_bytes / 2 / line;
+  const double rows = (kept >= 1024 ? kept : 2048) / (tiling.tile_m * tiling.cluster_m);
+  return rows >= 64 ? 64 : rows >= 16 ? 16 : rows >= 8 ? 8 : 4;
 }
 
 /// Of one launch and the sum of its slices.

@@ -35,7 +35,7 @@ const Knobs<WgmmaTiling>& wgmma_knobs() {
       {"cluster_n", &WgmmaTiling::cluster_n, {1, 2}},
       {"slices", &WgmmaTiling::slices, {1, 2, 3, 4, 5, 6, 7, 8, 11, 13, 16, 22, 33, 44, 66, 132}},
       {"swapped", &WgmmaTiling::swapped, {0, 1}},
-      {"band", &WgmmaTiling::band, {1, 8, 16, 64}},
+      {"band", &WgmmaTiling::band, {1, 4, 8, 16, 64}},
       {"tail", &WgmmaTiling::tail, {0, 1, 2}},
   };
   return knobs;

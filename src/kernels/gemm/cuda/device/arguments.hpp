@@ -26,7 +26,7 @@ struct GemmArguments {
 };
 
 struct WgmmaArguments : GemmArguments {
-  int band;  ///< See wgmma_schedule.cuh.
+  i64 band;  ///< See wgmma_schedule.cuh.
 };
 
 /// For the kernels that go through one operand, line by line.

@@ -199,6 +199,6 @@ extern "C" __global__ __launch_bounds__(threads, groups_per_unit) void mma(
       reinterpret_cast<char*>(c + own.result * gemm.c.matrix + own.row * gemm.c.line + own.column),
       gemm.c.line * result_bytes, min(gemm.m - own.row, tile_m),
       min(gemm.n - own.column, tile_n) * result_bytes};
-  // Nothing that is used was loaded after the last barrier, so C may take the ring's place.
+  __syncthreads();  // C takes the ring's place
   write_tile(region, ring, sums.at[0], warp_row, warp_column, alpha, beta);
 }

@@ -40,14 +40,10 @@ struct Barrier {
   /// Until the phase of this parity has ended. A new barrier counts as having ended an odd one.
   __device__ void wait(u32 parity) {
     asm volatile(
-        "{ .reg .pred ended; .reg .u64 t0, t1;\n"
-        "  mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1; @ended bra done; mov.u64 t0, "
-        "%%clock64;\n"
+        "{ .reg .pred ended;\n"
         "again:\n"
-        "  mov.u64 t1, %%clock64; sub.u64 t1, t1, t0; setp.gt.u64 ended, t1, 4000000000; @ended "
-        "trap;\n"
         "  mbarrier.try_wait.parity.shared::cta.b64 ended, [%0], %1;\n"
-        "  @!ended bra again; done: }" ::"r"(shared_address(this)),
+        "  @!ended bra again; }" ::"r"(shared_address(this)),
         "r"(parity)
         : "memory");
   }
