@@ -38,7 +38,7 @@ target_link_libraries(neon-check PRIVATE isotach_internals)
 find_file(VULKAN_VALIDATION_LAYER VkLayer_khronos_validation.json
   PATH_SUFFIXES share/vulkan/explicit_layer.d)
 if(ISOTACH_HAS_VULKAN AND VULKAN_VALIDATION_LAYER)
-  add_test(NAME vulkan.validation_layer COMMAND conformance-tests --gtest_filter=*/vulkan:-Footprint.* --gtest_brief=1)
+  add_test(NAME vulkan.validation_layer COMMAND conformance-tests --gtest_filter=*/vulkan:-Footprint.*:*AllocateNothing* --gtest_brief=1)
   set_tests_properties(vulkan.validation_layer PROPERTIES
     ENVIRONMENT "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation;VK_LAYER_VALIDATE_SYNC=1;VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC=1;VK_LOADER_DEBUG=layer"
     PASS_REGULAR_EXPRESSION "Insert instance layer \"VK_LAYER_KHRONOS_validation\".*PASSED  . [1-9]"

@@ -7,9 +7,9 @@
 // Each loads its library when it builds a plan, and throws if that is missing.
 namespace isotach::baselines {
 
-/// For a cuda device: the faster of cuBLAS and cuBLASLt's best few algorithms, all with a workspace.
-/// A plan's first run times them and chooses. Sums are never narrower than f32, and only the tf32
-/// precision allows tf32: `split` is set against exact f32.
+/// For a cuda device: the faster of cuBLAS and cuBLASLt's best few algorithms, all with a
+/// workspace. A plan's first run times them and chooses. Sums are never narrower than f32, and only
+/// the tf32 precision allows tf32: `split` is set against exact f32.
 const GemmVariant& cublas();
 
 /// "cublas" or "cublasLt", for a plan of `cublas` that has run. Empty for another variant's plan.

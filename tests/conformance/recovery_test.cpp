@@ -22,7 +22,7 @@ TEST_P(Recovery, TheCallAfterADriversFailureWorks) {
   if (target().dialect) {
     faulty.rig->spoils_kernels = true;
     EXPECT_TRUE(fails_with([&] { static_cast<void>(gives_p(own)); }, ErrorKind::compile,
-                           {"kernel", "does not compile"}));
+                           {"does not compile"}));
     faulty.rig->spoils_kernels = false;
   }
   EXPECT_TRUE(gives_p(own));

@@ -54,6 +54,11 @@ TEST(Tiling, KIsSlicedOnlyWhereTilesLeaveUnitsIdle) {
   EXPECT_EQ(slices(96), 3U);
 }
 
+TEST(Tiling, ALargeProductIsNotSlicedForWavesThatAreOnlyGuessed) {
+  const RowMajorGemm problem(packed_problem(DType::f32, {4095, 4097, 4093}));
+  EXPECT_EQ(kernels::slices_for(portable_target(Dialect::cuda), problem, {128, 128, 16, 8, 8}), 1U);
+}
+
 Plan default_plan(const Target& target, const GemmProblem& problem) {
   return kernels::choose_untuned(target, problem, {}).build(target, problem);
 }

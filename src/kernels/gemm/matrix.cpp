@@ -39,7 +39,8 @@ MatrixKernel kernel_for(const Target& target, const GemmLaunch& launch,
           .tiling = tiling,
           .a = {is_row_major(launch.problem.a), widest_load(launch.a)},
           .b = {!is_row_major(launch.problem.b), widest_load(launch.b)},
-          .c_lanes = launch.c.is_aligned(4) ? 4 : 1};
+          .c_lanes = launch.c.is_aligned(4) ? 4 : 1,
+          .overlaps_stores = target.dialect == Dialect::glsl};
 }
 
 std::optional<std::string> check_units(const Target& target, DType type) {

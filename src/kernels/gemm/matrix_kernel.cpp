@@ -188,7 +188,7 @@ Sums multiply(const MatrixKernel& kernel, const GemmArguments<f32>& given, const
   read(first_stage, 0);
   // NVIDIA's compiler would unroll it eight times, and spill.
   FOR (step, 0, steps, 1, Unroll::never) {
-    comment("Each layer of fragments is read ahead, and a layer's products follow each barrier.");
+    comment("Each layer of fragments is read ahead of its products.");
     const int last = tiling.tile_k / units.k - 1;
     const Val<u32> stage = stage_of(step);
     read(stage, 1);
@@ -196,9 +196,10 @@ Sums multiply(const MatrixKernel& kernel, const GemmArguments<f32>& given, const
       add_layer(layer);
       read(stage, layer + 2);
     }
+    if (!kernel.overlaps_stores) add_layer(last - 1);
     if (tiling.stages == 1) barrier();
     const Val<u32> next_stage = pass_on(step + 1);
-    add_layer(last - 1);
+    if (kernel.overlaps_stores) add_layer(last - 1);
     barrier();
     read(next_stage, 0);
     add_layer(last);

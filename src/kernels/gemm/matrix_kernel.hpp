@@ -49,6 +49,8 @@ struct MatrixKernel {
   Storage a;  ///< Its lanes are 1, 2, 4 or 8 here, whichever way it lies.
   Storage b;
   int c_lanes = 1;
+  /// A layer's products come between the two barriers. That gains 2% on Vulkan, and costs Dawn 15%.
+  bool overlaps_stores = false;
 
   int threads() const { return tiling.subgroups() * units.subgroup_size; }
   TileLayout a_tile() const { return {tiling.tile_m, tiling.tile_k, a.along_k}; }

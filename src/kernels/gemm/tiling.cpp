@@ -8,18 +8,13 @@
 #include <fmt/format.h>
 
 #include "kernels/gemm/launches.hpp"
+#include "kernels/knobs.hpp"
 
 namespace isotach::kernels {
 namespace {
 
-struct Knob {
-  const char* name;
-  int Tiling::* member;
-  std::vector<int> values;
-};
-
-const std::vector<Knob>& knobs() {
-  static const std::vector<Knob> all{
+const Knobs<Tiling>& knobs() {
+  static const Knobs<Tiling> all{
       {"block_m", &Tiling::block_m, {16, 32, 64, 128, 256}},
       {"block_n", &Tiling::block_n, {32, 64, 128, 256}},
       {"block_k", &Tiling::block_k, {4, 8, 16, 32}},
@@ -41,7 +36,7 @@ u64 shared_bytes(DType type, const Tiling& tiling) {
 }
 
 /// The best of a sweep on an H200, over transposes and alignments, for each of NVIDIA's compilers.
-Tiling best_on_nvidia(Dialect dialect, bool b_is_along_k) {
+Tiling best_on_nvidia(Dialect dialect, WgslCompiler wgsl, bool b_is_along_k) {
   // clang-format off
   switch (dialect) {
     case Dialect::cuda:
@@ -53,7 +48,7 @@ Tiling best_on_nvidia(Dialect dialect, bool b_is_along_k) {
     case Dialect::glsl:
       return {128, 128, 8, 16, 8, /*k_lanes=*/2, /*sum_lanes=*/1, /*early=*/1, /*guarded=*/1};
     case Dialect::wgsl:
-      return {128, 128, 16, 8, 8, /*k_lanes=*/b_is_along_k ? 2 : 1};
+      return {128, 128, 16, 8, 8, /*k_lanes=*/b_is_along_k || wgsl == WgslCompiler::tint ? 2 : 1};
   }
   // clang-format on
   internal_error("unknown dialect");
@@ -69,7 +64,8 @@ std::vector<Tiling> candidates_for(const Target& target, Dialect dialect,
 
   std::vector<Tiling> tilings;
   if (problem.type != DType::f64) {  // which takes twice the registers
-    if (is_nvidia) tilings.push_back(best_on_nvidia(dialect, !is_row_major(problem.b)));
+    if (is_nvidia)
+      tilings.push_back(best_on_nvidia(dialect, target.features.wgsl, !is_row_major(problem.b)));
     tilings.insert(tilings.end(), {{128, 64, 8, 8, 8}, {64, 128, 8, 8, 8}});
   }
   const int early = is_nvidia && dialect != Dialect::wgsl ? 1 : 0;
@@ -81,6 +77,19 @@ std::vector<Tiling> candidates_for(const Target& target, Dialect dialect,
     for (Tiling& tiling : tilings) tiling.k_lanes = quad;
   }
   return tilings;
+}
+
+/// How many groups the busiest unit gets.
+double turns_of(const Target& target, const GemmProblem& problem, const Tiling& tiling,
+                u64 groups) {
+  const u64 units = units_to_fill(target);
+  // If the units are only guessed at, there is no telling where a late wave ends.
+  if (target.compute_units == 0 && element_count(problem.c) >= 4 * units * 128 * 128)
+    return static_cast<double>(groups) / static_cast<double>(units);
+  const u64 turns = ceil_div(groups, units);
+  // Large groups start and end in pairs, so a last wave takes as long as a whole one.
+  const bool is_paired = turns > 1 && tiling.block_m * tiling.block_n >= 64 * 64;
+  return static_cast<double>(is_paired ? round_up(turns, 2) : turns);
 }
 
 /// A guess at the time, in the cycles of a unit that does 128 multiply-adds in each. Its constants
@@ -96,18 +105,14 @@ double cycles(const Target& target, const GemmProblem& problem, const Tiling& ti
   const int area = tiling.block_m * tiling.block_n;
   const u64 tiles = ceil_div(problem.m(), narrow<u64>(tiling.block_m)) *
                     ceil_div(problem.n(), narrow<u64>(tiling.block_n)) * problem.batch();
-  u64 turns = ceil_div(tiles * slices, units);
-  // Large groups start and end in pairs, so a last wave takes as long as a whole one.
-  if (turns > 1 && area >= 64 * 64) turns = round_up(turns, 2);
+  const double turns = turns_of(target, problem, tiling, tiles * slices);
   const double busy = area / 128.0 + (tiling.block_m + tiling.block_n) * per_line;
   // A tile's loads take this long, from a cache that holds A and B or else from memory.
   const u64 elements = saturating_add(element_count(problem.a), element_count(problem.b));
   const double latency = elements <= 16 * mib / size_of(problem.type) ? 400 : 1000;
   // Only the groups that are on a unit together hide that from each other.
-  const double together =
-      std::min(static_cast<double>(turns), std::max(sums_in_a_unit / area, 1.0));
-  const double per_k =
-      static_cast<double>(turns) * std::hypot(busy, latency / tiling.block_k / together);
+  const double together = std::min(turns, std::max(sums_in_a_unit / area, 1.0));
+  const double per_k = turns * std::hypot(busy, latency / tiling.block_k / together);
   const double time = per_k * (static_cast<double>(ceil_div(problem.k(), slices)) + ends);
   if (slices == 1) return time;
   const auto parts = static_cast<double>(element_count(problem.c) * slices);
@@ -116,23 +121,11 @@ double cycles(const Target& target, const GemmProblem& problem, const Tiling& ti
 
 }  // namespace
 
-Space tiling_space() {
-  Space space;
-  for (const Knob& knob : knobs()) space[knob.name] = knob.values;
-  return space;
-}
+Space tiling_space() { return knobs().space(); }
 
-Tiling to_tiling(const Config& config) {
-  Tiling tiling;
-  for (const Knob& knob : knobs()) tiling.*knob.member = config.at(knob.name);
-  return tiling;
-}
+Tiling to_tiling(const Config& config) { return knobs().read(config); }
 
-Config to_config(const Tiling& tiling) {
-  Config config;
-  for (const Knob& knob : knobs()) config[knob.name] = tiling.*knob.member;
-  return config;
-}
+Config to_config(const Tiling& tiling) { return knobs().write(tiling); }
 
 std::optional<std::string> check_tiling(const Target& target, DType type, const Tiling& tiling) {
   if (tiling.thread_rows() % 4 != 0 || tiling.thread_columns() % 8 != 0) {
