@@ -36,7 +36,7 @@ RUN_ON_EVERY_BACKEND(Plans);
 
 TEST_P(Plans, AreRightWithAnyAmountOfScratchMemory) {
   std::vector<GemmCase> cases;
-  for (const u64 bytes : {u64{0}, u64{4}, 4 * kib, 100 * kib, mib, 5 * mib, 16 * mib}) {
+  for (const u64 bytes : {u64{0}, u64{4}, 4 * kib, 100 * kib, mib, 5 * mib, 20 * mib}) {
     for (const Arithmetic& arithmetic : arithmetics_of(device())) {
       const bool is_plain =
           arithmetic.type == DType::f32 && arithmetic.precision == Precision::exact;
@@ -47,7 +47,7 @@ TEST_P(Plans, AreRightWithAnyAmountOfScratchMemory) {
       // One that is cut into pieces to fit.
       if (is_hardware_gpu())
         cases.push_back(
-            arithmetic.applied_to({.m = 1301, .n = 1203, .k = 1105, .scratch_bytes = bytes}));
+            arithmetic.applied_to({.m = 2301, .n = 2203, .k = 705, .scratch_bytes = bytes}));
     }
   }
   EXPECT_TRUE(are_exact(device(), cases));

@@ -116,11 +116,19 @@ TEST(CudaWgmma, ItsDefaultIsLegalAndItsMapsAreWithinTheCopyEnginesLimits) {
 
 TEST(CudaPlanning, CutsAProblemToFitItsScratchMemory) {
   GemmProblem problem = packed_problem(DType::bf16, cube(4097));
-  problem.scratch_limit = 20 * mib;
+  problem.scratch_limit = 40 * mib;
   const Plan plan = plan_on_hopper(problem, {"wgmma"});
   EXPECT_LE(plan.scratch_bytes, problem.scratch_limit);
   EXPECT_GT(std::ranges::count(kernels_of(plan), "wgmma"), 1);
   EXPECT_EQ(products_in(plan), u64{4097} * 4097 * 4097);
+}
+
+TEST(CudaPlanning, CutsNoPiecesThatWouldLeaveTheDeviceIdle) {
+  const GemmShape deep{.m = 2048, .n = 2048, .k = 262144, .precision = Precision::split};
+  EXPECT_THAT(kernels_of(plan_on_hopper(DType::f32, deep)), Contains("fma_product"));
+  GemmProblem vast = packed_problem(DType::bf16, cube(32767));
+  vast.scratch_limit = 16 * mib;
+  EXPECT_THAT(kernels_of(plan_on_hopper(vast)), ElementsAre("mma"));
 }
 
 TEST(CudaPlanning, TakesAnotherKernelIfThereIsNoScratchMemory) {

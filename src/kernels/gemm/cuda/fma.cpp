@@ -26,7 +26,8 @@ Matrices copied(Planner& planner, const Product& product, const Matrices& operan
   };
   copy(trial);
   const u64 sums = element_count(product.c.layout);
-  const bool can_be_cut = sums > 1 && saturating_multiply(sums, product.k()) >= large_product;
+  const bool can_be_cut = sums >= 2 * most_pieces * least_sums_of_piece(planner.target()) &&
+                          saturating_multiply(sums, product.k()) >= large_product;
   const u64 needed = ceil_div(trial.scratch_bytes(), can_be_cut ? most_pieces : 1);
   return needed <= planner.room() ? copy(planner) : operand;
 }

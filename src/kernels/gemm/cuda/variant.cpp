@@ -18,8 +18,8 @@ constexpr u64 most_extent = u64{1} << 30U;
 /// Kernels count the 16-byte chunks of scratch memory in 32 bits.
 constexpr u64 most_scratch_bytes = 16 * gib;
 
-/// A piece with fewer products than this is over before the next can be launched.
-constexpr u64 least_products = u64{1} << 28U;
+/// Past this many, planning takes seconds and the same operands are copied again and again.
+constexpr std::size_t most_pieces = 256;
 
 bool has_work(const GemmProblem& problem) {
   return problem.has_product && element_count(problem.c) != 0;
@@ -58,8 +58,6 @@ std::optional<std::vector<GemmProblem>> CudaGemm::pieces(const Target& target,
                                                          const GemmProblem& problem,
                                                          const Config& config) const {
   constexpr std::array axes{Axis::batch, Axis::m, Axis::n};
-  const u64 most_pieces =
-      saturating_multiply(element_count(problem.c), problem.k()) / least_products;
   std::vector<GemmProblem> found;
   for (std::vector pending{problem}; !pending.empty();) {
     const GemmProblem piece = pending.back();
@@ -70,8 +68,10 @@ std::optional<std::vector<GemmProblem>> CudaGemm::pieces(const Target& target,
         found.push_back(piece);
         continue;
       }
-      if (found.size() + pending.size() + 2 > most_pieces || extent(piece, axis) == 1)
+      if (element_count(piece.c) < 2 * least_sums_of_piece(target) ||
+          found.size() + pending.size() + 2 > most_pieces) {
         return std::nullopt;
+      }
       axis = std::ranges::min(axes, {}, [&](Axis x) {
         return extent(piece, x) == 1 ? overflowed
                                      : scratch_for(target, halves(piece, x)[0], config);

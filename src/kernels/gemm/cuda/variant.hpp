@@ -6,6 +6,11 @@
 
 namespace isotach::kernels::cuda {
 
+/// A piece keeps the tiling of the whole, so one with a smaller C would leave the device half idle.
+inline u64 least_sums_of_piece(const Target& target) {
+  return std::max<u64>(target.compute_units, 1) * 64 * 128;
+}
+
 /// What the hand-written variants share. It cuts a problem until each piece fits the scratch memory
 /// and 30-bit extents, turns the split precision into a product of f16 parts, and leaves a problem
 /// with no product to the portable kernel. A variant sees only Products.
@@ -40,7 +45,7 @@ class CudaGemm : public GemmVariant {
   Product outline(const Target& target, const GemmProblem& problem) const;
   void plan_piece(Planner& planner, const GemmProblem& piece, const Config& config) const;
   u64 scratch_for(const Target& target, const GemmProblem& piece, const Config& config) const;
-  /// Nothing if no cut that leaves the pieces worth a launch makes them fit.
+  /// Nothing if no cut into pieces that fill the device makes them fit.
   std::optional<std::vector<GemmProblem>> pieces(const Target& target, const GemmProblem& problem,
                                                  const Config& config) const;
 };

@@ -136,6 +136,7 @@ class Consumer {
   __device__ void skip(const Tile& tile) {
     for (int step = 0; step < tile.steps; ++step, place_.advance()) {
       shared_.filled[place_.stage].wait(place_.lap);
+      __syncwarp();
       release(place_.stage);
     }
   }
