@@ -218,11 +218,10 @@ std::vector<Result> Bench::hold_gemm_contest(Product& product, std::vector<Entra
   } else if (has_any_ready(entrants) && has_clblast) {
     baseline = enter_library(product, *opencl, baselines::clblast());
   } else {
-    for (Entrant& entrant : entrants) {
-      entrant.result.baseline_note = opencl != hardware_.devices.end() && !has_clblast
-                                         ? "name this device with --device to time CLBlast on it"
-                                         : "there is no vendor's BLAS to run on this device";
-    }
+    const char* const note = opencl != hardware_.devices.end() && !has_clblast
+                                 ? "name this device with --device to time CLBlast on it"
+                                 : "there is no vendor's BLAS to run on this device";
+    for (Entrant& entrant : entrants) entrant.result.baseline_note = note;
   }
 
   std::vector<Result> results = placed_by_speed(

@@ -204,7 +204,7 @@ class TypedCheck final : public ProductCheck {
         const Wide<In> weight = Wide<In>{grid.rows.weight(i)} * grid.columns.weight(j);
         sum += weight * widened(value);
         const double rounding = static_cast<double>(weight) * rounding_tolerance(value);
-        if constexpr (Half<Out>) rounding_squares += rounding * rounding;
+        if (Half<Out>) rounding_squares += rounding * rounding;
       }
     }
     const double sum_error = standard_error * tolerance_;

@@ -105,7 +105,8 @@ def test_each_planted_fault_is_shown_and_not_ranked(isotach, backend):
     )
     assert finished.returncode == 1, finished.stderr
     rows = {row["variant"]: row for row in json.loads(finished.stdout)["results"]}
-    assert rows["tiled"]["status"] == rows[right]["status"] == "ok"
+    (ours,) = rows.keys() - {*files, right}
+    assert rows[ours]["status"] == rows[right]["status"] == "ok"
     for file, sign in files.items():
         assert (rows[file]["status"], rows[file]["rate"]) == ("wrong", None), file
         assert sign in rows[file]["note"]

@@ -187,9 +187,9 @@ class GemmVariants : public DeviceTest {
     const bool is_default = random.one_in(5);
     const int choosy_attempts = random.one_in(2) ? 1000 : 0;
     for (int attempt = 0; attempt < 3000; ++attempt) {
-      const Config config = is_default && attempt == 0
-                                ? variant.default_config(target(), problem)
-                                : random.point_of(space, [](const Config&) { return true; });
+      Config config = is_default && attempt == 0
+                          ? variant.default_config(target(), problem)
+                          : random.point_of(space, [](const Config&) { return true; });
       if ((is_long_run() || compiles_quickly(target(), config)) &&
           !variant.check(target(), problem, config) &&
           (attempt >= choosy_attempts || variant.is_worth_trying(target(), problem, config))) {

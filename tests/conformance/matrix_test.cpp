@@ -97,7 +97,7 @@ TEST(LanguageFragments, AreRefusedByOtherDialects) {
 TEST(LanguageFragments, ALoadStaysAheadOfAStoreOfOne) {
   const auto statements = [](const Probe& k) {
     fragment_shape(oblong);
-    FragmentC sums("sums");
+    const FragmentC sums("sums");
     const Val<u32> before = k.data[0];
     sums.store(k.data[0], 8);
     k.out[0] = cast<f32>(before);

@@ -77,7 +77,10 @@ class BlockedGemm {
     }
   };
 
-  static Sum* after(Sum* start, u64 bytes) { return start + bytes / sizeof(Sum); }
+  static Sum* after(Sum* start, u64 bytes) {
+    const u64 sums = bytes / sizeof(Sum);
+    return start + sums;
+  }
 
   u64 depth_from(u64 k0) const { return std::min(schedule_.depth, problem_.k() - k0); }
 
@@ -168,8 +171,8 @@ class BlockedGemm {
   void multiply_tile(const Pass& pass, u64 row, u64 column, TileProduct<Sum> product) const {
     const Rows<Out> c = pass.piece.c.from(row, column);
     Scaling<Sum> scaling = pass.piece.scaling;
+    if (Real<Out> && pass.k0 != 0) scaling.beta = 1;
     if constexpr (Real<Out>) {
-      if (pass.k0 != 0) scaling.beta = 1;
       if ((product.extent.columns & (in_->lanes - 1)) == 0) {
         product.c = c;
         product.scaling = scaling;

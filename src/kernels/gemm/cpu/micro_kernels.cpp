@@ -248,10 +248,10 @@ void transpose(Rows<const T> from, Extent extent, Rows<SumOf<T>> to) {
     for (u64 first = 0; first < extent.rows; first += strip) {
       for (u64 j = 0; j < extent.columns; j += step) {
         // Squares at an edge overlap those before them.
-        const u64 column = std::min(j, extent.columns - step);
+        const u64 x = std::min(j, extent.columns - step);
         for (u64 i = first; i < std::min(first + strip, extent.rows); i += step) {
-          const u64 row = std::min(i, extent.rows - step);
-          transpose_square(d, from.from(row, column), to.from(column, row));
+          const u64 y = std::min(i, extent.rows - step);
+          transpose_square(d, from.from(y, x), to.from(x, y));
         }
       }
     }

@@ -224,7 +224,7 @@ class Small final : public CudaGemm {
     const Sides sides(product);
     if (sides.longer <= 32) return true;
     if (product.a.type == DType::f64) return sides.shorter <= 8;
-    if (product.a.type == DType::f32) return sides.shorter <= (sides.is_shallow ? 32 : 16);
+    if (product.a.type == DType::f32) return sides.shorter <= (sides.is_shallow ? 32U : 16U);
 
     const u64 alignment = std::min(alignment_of(product.a), alignment_of(product.b));
     if (sides.is_shallow) return sides.shorter <= 32 || (sides.longer <= 64 && alignment >= 4);

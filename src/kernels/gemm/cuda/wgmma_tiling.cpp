@@ -105,13 +105,13 @@ u64 cluster_tiles(const Product& product, const WgmmaTiling& tiling) {
                        narrow<u64>(tiling.tile_n * tiling.cluster_n));
 }
 
-std::optional<std::string> check_tiling(const Target& target, const Product& given,
+std::optional<std::string> check_tiling(const Target& target, const Product& product,
                                         const WgmmaTiling& tiling) {
-  const Product product = as_seen_by(tiling, given);
+  const Product seen = as_seen_by(tiling, product);
   if (tiling.cluster_size() > 2) return "a cluster has at most two tiles";
-  if (const int sums = sums_of(product, tiling); sums > most_values)
+  if (const int sums = sums_of(seen, tiling); sums > most_values)
     return fmt::format("a thread would hold {} sums, and has room for {}", sums, most_values);
-  const u64 bytes = shared_bytes_of(product, tiling, stages_of(target, product, tiling));
+  const u64 bytes = shared_bytes_of(seen, tiling, stages_of(target, seen, tiling));
   if (bytes <= target.limits.dynamic_shared_bytes) return std::nullopt;
   return fmt::format("a group needs {} bytes of shared memory, and {} has {}", bytes, target.name,
                      target.limits.dynamic_shared_bytes);
