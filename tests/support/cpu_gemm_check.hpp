@@ -28,12 +28,13 @@ struct CpuGemmCase {
 inline constexpr int cpu_gemm_threads = 3;
 
 /// The one that is large enough for threads to help each other.
-inline const CpuGemmCase helped_cpu_gemm{{.m = 243, .n = 250, .k = 390},
-                                         {{"block_m", 24}, {"block_n", 512}, {"block_k", 256}}};
+inline CpuGemmCase helped_cpu_gemm() {
+  return {{.m = 243, .n = 250, .k = 390}, {{"block_m", 24}, {"block_n", 512}, {"block_k", 256}}};
+}
 
 inline std::vector<CpuGemmCase> cpu_gemm_cases() {
   const Config small{{"block_m", 24}, {"block_n", 64}, {"block_k", 32}};
-  std::vector<CpuGemmCase> cases{helped_cpu_gemm,
+  std::vector<CpuGemmCase> cases{helped_cpu_gemm(),
                                  {{.m = 101, .n = 70, .k = 77}, small},
                                  {{.m = 37, .n = 53, .k = 301}, {}, 0},
                                  {{.m = 37, .n = 130, .k = 200}, {}, 50 * kib},

@@ -47,7 +47,7 @@ TEST(CpuGemm, IsExactWithEveryInstructionSetOfThisProcessor) {
 }
 
 TEST(CpuGemm, ThreadsHelpEachOtherInOneOfTheCheckedCases) {
-  const test::CpuGemmCase& gemm = test::helped_cpu_gemm;
+  const test::CpuGemmCase gemm = test::helped_cpu_gemm();
   const auto size = [&](const char* name) { return narrow<u64>(gemm.config.at(name)); };
   for (const Computer& computer : {server, laptop}) {
     const Schedule schedule = schedule_for(RowMajorGemm(packed_problem(DType::f32, gemm.shape)),

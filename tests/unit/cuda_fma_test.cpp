@@ -9,7 +9,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "backends/cuda/nvrtc.hpp"
 #include "kernels/gemm/cuda/fma.hpp"
 #include "support/cuda_plans.hpp"
 #include "support/skips.hpp"
@@ -134,17 +133,10 @@ TEST(CudaFma, SaysWhyATilingCannotRun) {
 TEST(CudaFma, CompilesWithoutSpills) {
   for (const int architecture : {80, 90}) {
     SCOPED_TRACE(architecture);
-    std::optional<cuda::Nvrtc> nvrtc;
-    try {
-      nvrtc.emplace(architecture);
-    } catch (const Error& missing) {
-      SKIP_FOR_WANT_OF_SOFTWARE(missing.what());
-    }
+    if (const auto lack = lack_of_nvrtc()) SKIP_FOR_WANT_OF_SOFTWARE(*lack);
     const Plan plan = default_plan(architecture, problem_of({4096, 4096, 4096}, 0));
     const cuda::Compilation compiled =
-        nvrtc->compile_unit({.name = "fma.cu",
-                             .text = source_of(plan.steps.front()).text,
-                             .flags = {"--ptxas-options=-v"}});
+        compile_verbosely(architecture, source_of(plan.steps.front()));
     ASSERT_TRUE(compiled.succeeded()) << compiled.log;
     EXPECT_THAT(compiled.log, HasSubstr(" 0 bytes stack frame, 0 bytes spill stores"));
     EXPECT_THAT(compiled.ptx, HasSubstr(architecture == 90 ? "cp.async.bulk" : "cp.async.cg"));

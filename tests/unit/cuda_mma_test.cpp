@@ -10,9 +10,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "backends/cuda/nvrtc.hpp"
-#include "explain/occupancy.hpp"
 #include "kernels/gemm/cuda/mma.hpp"
+#include "support/cuda_plans.hpp"
 #include "support/skips.hpp"
 
 namespace isotach::test {
@@ -24,13 +23,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Optional;
 
-Target chip(int architecture) {
-  Target target = explain::gemm_target_of_architecture(fmt::format("sm_{}", architecture));
-  target.compute_units = 100;
-  target.peak_bytes_per_second = 2e12;
-  return target;
-}
-
 GemmProblem problem_of(DType type, GemmShape shape, Precision precision = Precision::exact) {
   shape.precision = precision;
   return packed_problem(type, shape);
@@ -38,17 +30,6 @@ GemmProblem problem_of(DType type, GemmShape shape, Precision precision = Precis
 
 Plan default_plan(const Target& target, const GemmProblem& problem) {
   return mma_gemm().build(target, problem, mma_gemm().default_config(target, problem));
-}
-
-const Source& source_of(const Step& step) {
-  return *std::get<std::shared_ptr<const Source>>(step.work);
-}
-
-std::vector<std::string> kernels_of(const Plan& plan) {
-  std::vector<std::string> names;
-  names.reserve(plan.steps.size());
-  for (const Step& step : plan.steps) names.push_back(source_of(step).name);
-  return names;
 }
 
 const Step& multiplying_step(const Plan& plan) {
@@ -165,18 +146,11 @@ TEST(CudaMma, CompilesToTensorInstructionsWithoutSpills) {
         Case{90, DType::f64, Precision::exact, "m16n8k4.row.col.f64"},
         Case{120, DType::f16, Precision::exact, "m16n8k16.row.col.f32.f16"}}) {
     SCOPED_TRACE(fmt::format("{} on sm_{}", instruction, architecture));
-    std::optional<cuda::Nvrtc> nvrtc;
-    try {
-      nvrtc.emplace(architecture);
-    } catch (const Error& missing) {
-      SKIP_FOR_WANT_OF_SOFTWARE(missing.what());
-    }
+    if (const auto lack = lack_of_nvrtc()) SKIP_FOR_WANT_OF_SOFTWARE(*lack);
     const Plan plan =
         default_plan(chip(architecture), problem_of(type, {4096, 4096, 4096}, precision));
     const cuda::Compilation compiled =
-        nvrtc->compile_unit({.name = "mma.cu",
-                             .text = source_of(multiplying_step(plan)).text,
-                             .flags = {"--ptxas-options=-v"}});
+        compile_verbosely(architecture, source_of(multiplying_step(plan)));
     ASSERT_TRUE(compiled.succeeded()) << compiled.log;
     EXPECT_THAT(compiled.ptx, HasSubstr(instruction));
     EXPECT_THAT(compiled.log, HasSubstr(" 0 bytes stack frame, 0 bytes spill stores"));

@@ -7,10 +7,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "backends/cuda/nvrtc.hpp"
 #include "explain/occupancy.hpp"
 #include "kernels/choose.hpp"
 #include "kernels/gemm/cuda/thin.hpp"
+#include "support/cuda_plans.hpp"
 #include "support/skips.hpp"
 
 namespace isotach::test {
@@ -27,9 +27,7 @@ Plan default_plan(const GemmVariant& variant, const Target& target, const GemmPr
   return variant.build(target, problem, variant.default_config(target, problem));
 }
 
-const Source& first_kernel(const Plan& plan) {
-  return *std::get<std::shared_ptr<const Source>>(plan.steps.at(0).work);
-}
+const Source& first_kernel(const Plan& plan) { return source_of(plan.steps.at(0)); }
 
 void for_each_problem(const std::function<void(const GemmProblem&)>& visit) {
   constexpr std::array<u64, 7> sides{1, 3, 8, 17, 32, 65, 5000};
@@ -143,16 +141,10 @@ TEST(CudaThin, KernelsCompileWithoutSpills) {
         Case{80, &gemv_gemm(), DType::f64, {5001, 2, 3000, 1, true, false}},
         Case{90, &small_gemm(), DType::f32, {12, 5000, 3000, 1, false, true}},
         Case{80, &small_gemm(), DType::f16, {27, 24, 24, 5000, true, false}}}) {
-    std::optional<cuda::Nvrtc> nvrtc;
-    try {
-      nvrtc.emplace(architecture);
-    } catch (const Error& missing) {
-      SKIP_FOR_WANT_OF_SOFTWARE(missing.what());
-    }
+    if (const auto lack = lack_of_nvrtc()) SKIP_FOR_WANT_OF_SOFTWARE(*lack);
     const Target target = gemm_target_of_architecture(fmt::format("sm_{}", architecture));
     const Plan plan = default_plan(*variant, target, packed_problem(type, shape));
-    const cuda::Compilation compiled = nvrtc->compile_unit(
-        {.name = "thin.cu", .text = first_kernel(plan).text, .flags = {"--ptxas-options=-v"}});
+    const cuda::Compilation compiled = compile_verbosely(architecture, first_kernel(plan));
     ASSERT_TRUE(compiled.succeeded()) << compiled.log;
     EXPECT_THAT(compiled.log, HasSubstr(" 0 bytes stack frame, 0 bytes spill stores"));
   }

@@ -9,7 +9,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "backends/cuda/nvrtc.hpp"
 #include "kernels/choose.hpp"
 #include "kernels/gemm/cuda/wgmma.hpp"
 #include "support/cuda_plans.hpp"
@@ -90,7 +89,7 @@ TEST(CudaWgmma, SlicesALongKOfFewTiles) {
 }
 
 TEST(CudaWgmma, ItsDefaultIsLegalAndItsMapsAreWithinTheCopyEnginesLimits) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases each time
   const auto extent = [&] { return 1 + random() % (u64{2} << random() % 13); };
   const Space space = wgmma_gemm().space();
   for (int i = 0; i < 60; ++i) {
@@ -156,23 +155,14 @@ TEST(CudaPlanning, SplitsThePrecisionOnlyWhereThatIsFaster) {
 }
 
 TEST(CudaWgmma, KeepsItsSumsInRegistersAndItsProductsInFlight) {
-  std::optional<cuda::Nvrtc> nvrtc;
-  try {
-    nvrtc.emplace(90);
-  } catch (const Error& missing) {
-    SKIP_FOR_WANT_OF_SOFTWARE(missing.what());
-  }
+  if (const auto lack = lack_of_nvrtc()) SKIP_FOR_WANT_OF_SOFTWARE(*lack);
   for (const Plan& plan : {plan_on_hopper(DType::bf16, {4096, 4096, 4095}),
                            plan_on_hopper(DType::f32, cube(4096, Precision::tf32)),
                            plan_on_hopper(DType::f32, cube(4096, Precision::split))}) {
     for (const Step& step : plan.steps) {
       const Source& source = source_of(step);
       if (source.name == "fma_flagged") continue;  // cuda_fma_test.cpp has it
-      const cuda::Compilation compiled =
-          nvrtc->compile_unit({.name = source.name + ".cu",
-                               .text = source.text,
-                               .flags = {"--ptxas-options=-v"},
-                               .is_chip_specific = source.is_chip_specific});
+      const cuda::Compilation compiled = compile_verbosely(90, source);
       ASSERT_TRUE(compiled.succeeded()) << compiled.log;
       // The thread that feeds the copy engine has 40 registers, and may spill a word or two.
       EXPECT_THAT(compiled.log, testing::ContainsRegex(" [048] bytes spill stores")) << source.name;

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <fmt/format.h>
+
 #include <isotach/lang.hpp>
 
 #include "kernels/gemm/launches.hpp"
@@ -94,5 +96,26 @@ struct GemmArguments {
             offset(b, b_storage)};
   }
 };
+
+/// The comment that a kernel of tiles opens with. `note` is empty, or ends with a space.
+template <class Kernel>
+void describe_gemm(const Kernel& kernel, std::string_view note, int tile_m, int tile_n) {
+  const auto order = [](bool row_major) { return row_major ? "row" : "column"; };
+  lang::describe(fmt::format(
+      "C = alpha A B{}. A is m x k and {}-major, B is k x n and {}-major, C is row-major.\n"
+      "{}Offsets and strides count scalars. m, n and k are at least 1.",
+      kernel.form.reads_c ? " + beta C" : ", ignoring beta", order(kernel.a.along_k),
+      order(!kernel.b.along_k), note));
+  const auto require = [](int lanes, char extent, char operand) {
+    if (lanes == 1) return;
+    lang::describe(fmt::format("{1}, {2}_offset, ld{2} and {2}_batch_stride are multiples of {0}.",
+                               lanes, extent, operand));
+  };
+  require(kernel.a.lanes, kernel.a.along_k ? 'k' : 'm', 'a');
+  require(kernel.b.lanes, kernel.b.along_k ? 'k' : 'n', 'b');
+  require(kernel.c_lanes, 'n', 'c');
+  lang::describe(
+      fmt::format("Groups: ceil(n / {}) x ceil(m / {}) x the batch size.", tile_n, tile_m));
+}
 
 }  // namespace isotach::kernels

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "kernels/estimates.hpp"
 #include "kernels/gemm/matrix_kernel.hpp"
 #include "kernels/gemm/variants.hpp"
 #include "kernels/printed.hpp"
@@ -135,7 +136,6 @@ double microseconds(const Target& target, const GemmProblem& problem, const Cand
                     u64 slices) {
   constexpr double bytes_per_microsecond = 2.6e6;
   constexpr double launch = 3;
-  const auto real = [](u64 count) { return static_cast<double>(count); };
   const MatrixTiling& tiling = candidate.tiling;
 
   const u64 groups = ceil_div(count_tiles(problem, tiling) * slices, units_to_fill(target));

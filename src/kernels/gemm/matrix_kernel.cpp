@@ -24,26 +24,6 @@ struct Place {
   Val<u32> column;
 };
 
-void describe_gemm(const MatrixKernel& kernel) {
-  const auto order = [](bool row_major) { return row_major ? "row" : "column"; };
-  describe(fmt::format(
-      "C = alpha A B{}. A is m x k and {}-major, B is k x n and {}-major, C is row-major.\n"
-      "A and B hold {}, two to a word. Offsets and strides count scalars. m, n and k are at least "
-      "1.",
-      kernel.form.reads_c ? " + beta C" : ", ignoring beta", order(kernel.a.along_k),
-      order(!kernel.b.along_k), name_of(kernel.form.type)));
-  const auto require = [](int lanes, char extent, char operand) {
-    if (lanes == 1) return;
-    describe(fmt::format("{1}, {2}_offset, ld{2} and {2}_batch_stride are multiples of {0}.", lanes,
-                         extent, operand));
-  };
-  require(kernel.a.lanes, kernel.a.along_k ? 'k' : 'm', 'a');
-  require(kernel.b.lanes, kernel.b.along_k ? 'k' : 'n', 'b');
-  require(kernel.c_lanes, 'n', 'c');
-  describe(fmt::format("Groups: ceil(n / {}) x ceil(m / {}) x the batch size.",
-                       kernel.tiling.tile_n, kernel.tiling.tile_m));
-}
-
 GemmArguments<f32> declare_arguments(const MatrixKernel& kernel) {
   GemmForm in_words = kernel.form;
   in_words.type = DType::u32;
@@ -262,7 +242,8 @@ template <Half T>
 void gemm(const MatrixKernel& kernel) {
   const MatrixTiling& tiling = kernel.tiling;
   const MatrixUnits& units = kernel.units;
-  describe_gemm(kernel);
+  describe_gemm(kernel, fmt::format("A and B hold {}, two to a word. ", name_of(kernel.form.type)),
+                kernel.tiling.tile_m, kernel.tiling.tile_n);
   const GemmArguments<f32> given = declare_arguments(kernel);
   group_size(kernel.threads());
   fragment_shape({units.m, units.n, units.k, units.subgroup_size});

@@ -16,29 +16,10 @@ namespace {
 
 using namespace lang;
 
-void describe_gemm(const TiledKernel& kernel) {
-  const auto order = [](bool row_major) { return row_major ? "row" : "column"; };
-  describe(fmt::format(
-      "C = alpha A B{}. A is m x k and {}-major, B is k x n and {}-major, C is row-major.\n"
-      "Offsets and strides count scalars. m, n and k are at least 1.",
-      kernel.form.reads_c ? " + beta C" : ", ignoring beta", order(kernel.a.along_k),
-      order(!kernel.b.along_k)));
-  const auto require = [](int lanes, char extent, char operand) {
-    if (lanes == 1) return;
-    describe(fmt::format("{1}, {2}_offset, ld{2} and {2}_batch_stride are multiples of {0}.", lanes,
-                         extent, operand));
-  };
-  require(kernel.a.lanes, kernel.a.along_k ? 'k' : 'm', 'a');
-  require(kernel.b.lanes, kernel.b.along_k ? 'k' : 'n', 'b');
-  require(kernel.c_lanes, 'n', 'c');
-  describe(fmt::format("Groups: ceil(n / {}) x ceil(m / {}) x the batch size.",
-                       kernel.tiling.block_n, kernel.tiling.block_m));
-}
-
 template <Real T>
 void gemm(const TiledKernel& kernel) {
   const Tiling& tiling = kernel.tiling;
-  describe_gemm(kernel);
+  describe_gemm(kernel, "", tiling.block_m, tiling.block_n);
   const GemmArguments<T> given(kernel.form, kernel.a, kernel.b, kernel.c_lanes);
   const Val<u32>& m = given.m;
   const Val<u32>& n = given.n;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/estimates.hpp"
+
 namespace isotach::kernels::cpu {
 namespace {
 
@@ -13,8 +15,6 @@ constexpr double cost_to_join = 0x1p22;  // a thread at its pass, and fetch the 
 
 /// A block of A that meets no more slivers of B than this is not worth packing.
 constexpr u64 few_slivers = 8;
-
-double real(u64 count) { return static_cast<double>(count); }
 
 /// Of so much of C, for each step along k.
 double cost_of(Extent extent) {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/estimates.hpp"
+
 namespace isotach::kernels::cuda {
 namespace {
 
@@ -46,11 +48,6 @@ constexpr double launch_latency = 3500;
 // Bytes in a cycle, for each multiprocessor.
 constexpr double memory_rate = 12;
 constexpr double cache_rate = 36;
-
-template <class T>
-double real(T value) {
-  return static_cast<double>(value);
-}
 
 u64 units_of(const Target& target) { return std::max<u64>(target.compute_units, 1); }
 

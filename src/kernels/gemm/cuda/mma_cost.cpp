@@ -6,6 +6,8 @@
 #include <limits>
 #include <vector>
 
+#include "kernels/estimates.hpp"
+
 // Times on a multiprocessor are in its cycles. The constants are fitted to sweeps on an H100.
 namespace isotach::kernels::cuda {
 namespace {
@@ -21,11 +23,6 @@ constexpr std::array<MmaTiling, 23> shortlist{{
     {128, 32, 64, 4, 3},   {32, 64, 256, 4, 3},  {64, 32, 128, 4, 3},   {32, 32, 256, 4, 4},
     {32, 32, 64, 4, 3},    {16, 128, 256, 4, 3}, {16, 64, 256, 4, 4},
 }};
-
-template <class T>
-double real(T value) {
-  return static_cast<double>(value);
-}
 
 /// Multiply-adds in a cycle. From sm_90 on, mma.sync reaches only part of the tensor cores' rate.
 double tensor_rate(const Target& target, const Product& product) {

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "kernels/estimates.hpp"
 #include "kernels/gemm/cuda/thin.hpp"
 
 namespace isotach::kernels::cuda {
@@ -81,7 +82,6 @@ double cycles(const Target& target, const Product& product, const Tiles& tiles, 
   constexpr double starting_a_block = 500;
   constexpr double adding_slices = 6000;
 
-  const auto real = [](u64 count) { return static_cast<double>(count); };
   const u64 all_turns = ceil_div(product.k(), tiles.k);
   const u64 slices = slices_to_fill(target, tiles.blocks(product), narrow<u64>(fill));
   const u64 turns = ceil_div(all_turns, slices);

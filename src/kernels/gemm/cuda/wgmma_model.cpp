@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/memo.hpp"
+#include "kernels/estimates.hpp"
 
 namespace isotach::kernels::cuda {
 namespace {
@@ -16,8 +17,6 @@ namespace {
 constexpr double cycle = 1 / 1.7e9;
 constexpr double l2_bytes = 40e6;  ///< What stays in it from one call to the next.
 constexpr double line_bytes = 128;
-
-double real(std::integral auto value) { return static_cast<double>(value); }
 
 double memory_seconds(const Target& target, double bytes) {
   return bytes / (0.85 * std::max(target.peak_bytes_per_second, 2e12));
