@@ -64,10 +64,9 @@ class Gpu : Pinned {
 
   Driver* driver_;  // the context's
   std::shared_ptr<Context> context_;
-  /// DLPack has told where each array lies, so the driver need not be asked in every call. It has
-  /// nothing to check in a loan that begins where it ends.
+  /// DLPack has told where each array lies, so the driver need not be asked in every call.
   std::shared_ptr<Buffer> all_memory_ =
-      std::make_shared<Buffer>(context_, Loan{.begin = overflowed, .end = overflowed});
+      std::make_shared<Buffer>(context_, Loan{.end = overflowed, .is_trusted = true});
   std::mutex mutex_;  // guards which stream the queue is, and what follows
   KeptScratch kept_;
 };

@@ -110,9 +110,7 @@ class UploadSite final : public HostMemorySite {
 
  private:
   View room_for(const Matrices& matrices) const {
-    const std::optional<Strided> layout = matrices.layout();
-    if (!layout) internal_error("matrices were uploaded without being packed");
-    return allocated(context_, {.type = matrices.type, .rank = 3, .layout = *layout});
+    return allocated(context_, matrices.without_memory());
   }
 
   View upload(const Matrices& matrices) const {

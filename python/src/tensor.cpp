@@ -16,13 +16,6 @@ std::optional<u64> pitch_of(Axis outer, Axis inner, i64 size) {
   return static_cast<u64>(outer.stride / size);
 }
 
-/// With no memory yet.
-View view_of(const Matrices& matrices) {
-  const std::optional<Strided> layout = matrices.layout();
-  if (!layout) internal_error("matrices that needed packing were not packed");
-  return {.type = matrices.type, .rank = matrices.batch.extent == 1 ? 2 : 3, .layout = *layout};
-}
-
 }  // namespace
 
 std::vector<u64> Tensor::shape() const {
@@ -66,14 +59,20 @@ std::optional<Strided> Matrices::layout() const {
   return found;
 }
 
+View Matrices::without_memory() const {
+  const std::optional<Strided> found = layout();
+  if (!found) internal_error("matrices that needed packing were not packed");
+  return {.type = type, .rank = batch.extent == 1 ? 2 : 3, .layout = *found};
+}
+
 View Matrices::borrowed_on(const std::shared_ptr<Context>& context) const {
-  View view = view_of(*this);
+  View view = without_memory();
   void* const memory = element_count(view.layout) == 0 ? nullptr : data;
   return borrowed(context, {Foreign::address, memory}, std::move(view));
 }
 
 View Matrices::within(std::shared_ptr<Buffer> all_memory) const {
-  View view = view_of(*this);
+  View view = without_memory();
   view.buffer = std::move(all_memory);
   if (element_count(view.layout) != 0)
     view.layout.offset = std::bit_cast<std::uintptr_t>(data) / size_of(type);

@@ -46,7 +46,8 @@ struct Matrices {
   Matrices packed_at(std::byte* memory) const;
   /// Nothing unless the kernels can use them where they lie.
   std::optional<Strided> layout() const;
-  /// For these two they must have a layout. `all_memory` begins at the address 0.
+  /// For these three they must have a layout. `all_memory` begins at the address 0.
+  View without_memory() const;
   View borrowed_on(const std::shared_ptr<Context>& context) const;
   View within(std::shared_ptr<Buffer> all_memory) const;
 };

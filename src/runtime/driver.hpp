@@ -34,6 +34,7 @@ struct Loan {
   Foreign memory;
   u64 begin = 0;  ///< The caller's bytes are from `begin` to `end`. No other may be touched.
   u64 end = 0;
+  bool is_trusted = false;  ///< The API need not be asked whether those bytes are its own.
 };
 
 struct Slice {

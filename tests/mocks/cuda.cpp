@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <functional>
 #include <map>
 #include <mutex>
 #include <new>
@@ -35,7 +34,7 @@ struct LaunchConfig {
 };
 
 std::mutex mutex;  // guards all that follows, and is the one context's handle
-std::map<Pointer, std::size_t, std::greater<>> allocations;
+std::map<Pointer, std::size_t> allocations;
 std::size_t allocated_bytes = 0;
 std::string events;
 std::uint64_t streams_made = 0;
@@ -54,8 +53,7 @@ int give(T* to, T value) {
 /// Fails, as the driver would, in a thread that has no context.
 int note(std::string_view event, std::uint64_t number) {
   const std::scoped_lock lock(mutex);
-  if (events.size() < std::size_t{1} << 20U)
-    events.append(event).append(" ").append(std::to_string(number)).append("\n");
+  events.append(event).append(" ").append(std::to_string(number)).append("\n");
   return pushed_contexts > 0 ? 0 : invalid_context;
 }
 
@@ -143,18 +141,8 @@ int cuMemsetD32Async(unsigned* to, unsigned value, std::size_t count, Stream*) {
   return 0;
 }
 
-/// For memory that is not its own it leaves the answers alone.
-int cuPointerGetAttributes(unsigned count, const int* names, void** values, Pointer pointer) {
-  const std::scoped_lock lock(mutex);
-  const auto found = allocations.lower_bound(pointer);
-  if (found == allocations.end() || pointer >= found->first + found->second) return 0;
-  for (unsigned i = 0; i < count; ++i) {
-    if (names[i] == 2) give(static_cast<unsigned*>(values[i]), 2U);  // its kind: a device's
-    if (names[i] == 11) give(static_cast<Pointer*>(values[i]), found->first);
-    if (names[i] == 12) give(static_cast<std::size_t*>(values[i]), found->second);
-  }
-  return 0;
-}
+/// Python trusts what DLPack says, so a call that asks fails.
+int cuPointerGetAttributes(unsigned, const int*, void**, Pointer) { return invalid_value; }
 
 int cuModuleLoadData(void** module, const void*) { return give<void*>(module, &events); }
 int cuModuleLoadDataEx(void**, const void*, unsigned, int*, void**) { return invalid_value; }

@@ -45,7 +45,7 @@ class CudaDriver final : public Driver {
     if (loan.memory.kind != Foreign::address) return nullptr;
     auto memory = std::make_unique<Memory>(context_);
     memory->borrowed = std::bit_cast<Pointer>(loan.memory.handle);
-    if (loan.begin != loan.end)
+    if (!loan.is_trusted && loan.begin != loan.end)
       check_memory(context_, first_stream_, memory->borrowed + loan.begin, loan.end - loan.begin);
     return memory;
   }

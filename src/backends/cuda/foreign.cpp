@@ -26,8 +26,7 @@ void check_stream(const PrimaryContext& context, Handle stream) {
       "name its device, and create it with CUDA's runtime or in the primary context");
 }
 
-bool is_captured(const PrimaryContext& context, Handle stream) {
-  const Current current(context);
+bool is_captured(Handle stream) {
   int status = 0;
   check(api().stream_is_captured(stream, &status), "use the stream");
   return status != 0;
@@ -53,7 +52,8 @@ void check_memory(const PrimaryContext& context, Handle stream, Pointer first, u
   };
   if (is_managed == 0 && type != memory_type_device) {
     // What a graph allocates has no memory behind it until the graph is launched.
-    if (!may_read(first) && is_captured(context, stream)) return;
+    const Current current(context);
+    if (!may_read(first) && is_captured(stream)) return;
     refuse(Misuse::wrong_device, "is not in a GPU's memory",
            "copy it to the device, or borrow it on cpu");
   }

@@ -11,7 +11,7 @@ void check_stream(const PrimaryContext& context, Handle stream);
 /// Throws unless these bytes lie within one allocation that the device can use.
 void check_memory(const PrimaryContext& context, Handle stream, Pointer first, u64 bytes);
 
-/// Whether its work is going into a graph.
-bool is_captured(const PrimaryContext& context, Handle stream);
+/// Whether its work is going into a graph. Its context must be current.
+bool is_captured(Handle stream);
 
 }  // namespace isotach::cuda

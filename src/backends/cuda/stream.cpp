@@ -64,14 +64,15 @@ Stream::Stream(const PrimaryContext& context, std::optional<Handle> adopted)
 }
 
 void Stream::refuse_if_captured(std::string_view action) const {
-  if (!is_captured(context_, stream_)) return;
+  if (!is_captured(stream_)) return;
   throw Error(ErrorKind::invalid_argument,
               fmt::format("cannot {} while the stream is captured in a CUDA graph", action),
               "do that before the capture, or after it");
 }
 
 std::unique_ptr<Allocation> Stream::allocate_in_graph(u64 bytes) {
-  return is_captured(context_, stream_) ? allocate_in_order(bytes) : nullptr;
+  const Current current(context_);
+  return is_captured(stream_) ? allocate_in_order(bytes) : nullptr;
 }
 
 std::unique_ptr<Memory> Stream::allocate_in_order(u64 bytes) {
@@ -79,8 +80,8 @@ std::unique_ptr<Memory> Stream::allocate_in_order(u64 bytes) {
 }
 
 std::optional<u64> Stream::id_unless_captured() const {
-  if (is_captured(context_, stream_)) return std::nullopt;
   const Current current(context_);
+  if (is_captured(stream_)) return std::nullopt;
   u64 id = 0;
   check(cuda12_api().stream_id(stream_, &id), "identify the stream");
   return id;
