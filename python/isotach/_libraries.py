@@ -77,7 +77,14 @@ class NumPy(Library):
 class PyTorch(Library):
     def __init__(self) -> None:
         self._torch: Any = sys.modules["torch"]
-        self.exchange = getattr(self._torch.Tensor, "__dlpack_c_exchange_api__", None)
+        self._tensor = self._torch.Tensor
+        self.exchange = getattr(self._tensor, "__dlpack_c_exchange_api__", None)
+        # What torch.compile's code allocates with. It is private, so a release may lack it.
+        try:
+            self._empty_on_current_gpu = self._torch._C._dynamo.guards._empty_strided_cuda
+            self._current_gpu = self._torch._C._cuda_getDevice
+        except AttributeError:
+            self._empty_on_current_gpu = None
 
     def check(self, name: str, array: Any, is_written: bool) -> None:
         if array.requires_grad and self._torch.is_grad_enabled():
@@ -98,11 +105,14 @@ class PyTorch(Library):
         return int(self._torch.cuda.current_stream(gpu).cuda_stream)
 
     def empty(self, like: Any, shape: tuple[int, ...], is_f32: bool) -> Any:
+        dtype = self._torch.float32 if is_f32 else like.dtype
+        if self._empty_on_current_gpu and type(like) is self._tensor and len(shape) == 2:
+            gpu = like.get_device()
+            if gpu >= 0 and gpu == self._current_gpu():
+                # It skips PyTorch's parser and dispatcher, which are half of the cost.
+                return self._empty_on_current_gpu(shape, (shape[1] or 1, 1), dtype)
         # Not from the exchange API, whose tensors can be neither resized nor recorded on a stream.
-        # PyTorch parses a size faster by its keyword.
-        if is_f32:
-            return like.new_empty(size=shape, dtype=self._torch.float32)
-        return like.new_empty(size=shape)
+        return like.new_empty(size=shape, dtype=dtype)
 
     def note_written(self, array: Any) -> None:
         # Or a gradient that needs its old contents would be wrong, where it should be an error.

@@ -135,9 +135,11 @@ LentTensor ArrayLibrary::borrow(const char* name, nb::handle array, bool is_writ
 
 nb::object ArrayLibrary::empty(nb::handle like, const std::vector<u64>& shape, bool is_f32) const {
   static const nb::handle method = interned("empty");
-  nb::list extents;
-  for (const u64 extent : shape) extents.append(extent);
-  return library_.attr(method)(like, nb::tuple(extents), is_f32);
+  const nb::object extents = nb::steal(PyTuple_New(std::ssize(shape)));
+  if (!extents) throw nb::python_error();
+  for (Py_ssize_t i = 0; const u64 extent : shape)
+    PyTuple_SET_ITEM(extents.ptr(), i++, nb::cast(extent).release().ptr());
+  return library_.attr(method)(like, extents, is_f32);
 }
 
 std::optional<void*> ArrayLibrary::current_stream(int gpu) const {

@@ -33,9 +33,10 @@ struct Operands {
                   "convert one to the other's type");
     }
     if (out_type) check_result_type(a.type, "out_dtype", *out_type);
+    const std::vector<u64> shape = product_shape(a, b);
     const bool is_new = out.is_none();
-    result = is_new ? library.empty(first, product_shape(a, b), out_type.value_or(a.type) != a.type)
-                    : nb::borrow(out);
+    result =
+        is_new ? library.empty(first, shape, out_type.value_or(a.type) != a.type) : nb::borrow(out);
     c = library.borrow("out", result, /*is_written=*/!is_new);
     check_beside(a, "out", c);
     check_result_type(a.type, "out", c.type);
@@ -43,7 +44,8 @@ struct Operands {
       refuse_type(fmt::format("out is {} but out_dtype is {}", name_of(c.type), name_of(*out_type)),
                   "leave out_dtype out");
     }
-    check_room(c, a, b);
+    check_shape(c, shape);
+    if (!is_new) check_apart(c, a, b);
   }
 
   LentTensor a;

@@ -18,6 +18,10 @@ std::string tuple_text(const std::vector<u64>& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
+[[noreturn]] void refuse_out(std::string_view problem, std::string_view remedy) {
+  throw Error(ErrorKind::invalid_argument, fmt::format("gemm: out {}", problem), remedy);
+}
+
 /// A tensor as matrices along any number of batch axes. A vector lacks its rows or its columns.
 struct Stack {
   Stack(const Tensor& tensor, bool has_rows, bool has_columns)
@@ -138,19 +142,19 @@ std::vector<u64> product_shape(const Tensor& a, const Tensor& b) {
   return shape;
 }
 
-void check_room(const Tensor& out, const Tensor& a, const Tensor& b) {
-  const auto refuse = [](std::string_view problem, std::string_view remedy) {
-    throw Error(ErrorKind::invalid_argument, fmt::format("gemm: out {}", problem), remedy);
-  };
-  if (const std::vector<u64> shape = product_shape(a, b);
-      !std::ranges::equal(shape, out.axes, {}, {}, &Axis::extent)) {
-    refuse(fmt::format("has shape {}", tuple_text(out.shape())),
-           fmt::format("give it the product's, {}", tuple_text(shape)));
+void check_shape(const Tensor& out, const std::vector<u64>& shape) {
+  if (std::ranges::equal(shape, out.axes, {}, {}, &Axis::extent)) return;
+  refuse_out(fmt::format("has shape {}", tuple_text(out.shape())),
+             fmt::format("give it the product's, {}", tuple_text(shape)));
+}
+
+void check_apart(const Tensor& out, const Tensor& a, const Tensor& b) {
+  if (overlaps_itself(out)) {
+    refuse_out("overlaps itself, as a broadcast view does",
+               "give each result an element of its own");
   }
-  if (overlaps_itself(out))
-    refuse("overlaps itself, as a broadcast view does", "give each result an element of its own");
-  if (overlap(out, a)) refuse("overlaps a", "write the product to other memory");
-  if (overlap(out, b)) refuse("overlaps b", "write the product to other memory");
+  if (overlap(out, a)) refuse_out("overlaps a", "write the product to other memory");
+  if (overlap(out, b)) refuse_out("overlaps b", "write the product to other memory");
 }
 
 void multiply(Site& site, const Tensor& a, const Tensor& b, const Tensor& c,

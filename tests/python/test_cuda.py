@@ -124,6 +124,20 @@ def test_arrays_on_the_wrong_device(torch):
     assert torch.equal(isotach.gemm(a.cpu(), a.cpu(), device="cuda"), exact(a, a).cpu())
 
 
+def test_nothing_is_allocated_on_another_gpu_that_is_current(torch, monkeypatch):
+    a = matrix(torch, 4, 4)
+    library = isotach._libraries.library_of(a)
+    monkeypatch.setattr(library, "_current_gpu", lambda: 1)
+    monkeypatch.setattr(library, "_empty_on_current_gpu", lambda *_: pytest.fail("on cuda:1"))
+    assert torch.equal(isotach.gemm(a, a), exact(a, a))
+
+
+def test_a_product_too_large_raises_pytorchs_own_error(torch):
+    column = torch.ones(2**20, 1, device="cuda")
+    with pytest.raises(torch.cuda.OutOfMemoryError):
+        isotach.gemm(column, column.T)
+
+
 def test_jax(monkeypatch):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     host = integers(8, 8)

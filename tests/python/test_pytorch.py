@@ -23,6 +23,22 @@ def test_bfloat16(torch, a):
     assert torch.equal(isotach.gemm(half, half, out_dtype=torch.float32), a @ a)
 
 
+@pytest.mark.parametrize("columns", [0, 1, 3])
+def test_a_new_tensor_is_like_pytorchs_own(torch, a, columns):
+    def traits(tensor):
+        return type(tensor), tensor.device, tensor.stride(), tensor.is_inference()
+
+    class Subclass(torch.Tensor):
+        pass
+
+    b = a[:, :columns]
+    for left in (a, a[0], a.expand(2, 4, 4), a.as_subclass(Subclass)):
+        for is_inference in (False, True):
+            with torch.inference_mode(is_inference):
+                assert traits(isotach.gemm(left, b)) == traits(left @ b)
+    assert isotach.gemm(a, b).resize_(100).shape == (100,)
+
+
 def test_tensors_whose_memory_is_not_their_value(torch, a):
     for odd in (a.to_sparse(), a.to("meta"), torch.complex(a, a).conj().imag):
         with pytest.raises((TypeError, InputError), match="gemm: b "):

@@ -148,9 +148,10 @@ void Stream::launch(const Program& program, Dim3 groups, std::span<const Slice> 
 void Stream::launch_cuda(const Program& program, Dim3 groups, const CudaArguments& arguments,
                          std::span<const Slice> buffers, std::span<const Scalar> scalars) {
   const Current current(context_);
-  std::array<Pointer, most_buffers> pointers{};
-  std::array<EncodedTensorMap, most_buffers> maps{};
-  std::array<const void*, 1 + most_buffers + most_scalar_bytes / 4> parameters{};
+  // Left unset, since a launch uses little of their 2.5 KiB.
+  std::array<Pointer, most_buffers> pointers;
+  std::array<EncodedTensorMap, most_buffers> maps;
+  std::array<const void*, 1 + most_buffers + most_scalar_bytes / 4> parameters;
   auto* parameter = parameters.begin();
   *parameter++ = arguments.block.data();
   for (std::size_t i = 0; i < buffers.size(); ++i) {
