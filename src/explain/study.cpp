@@ -100,6 +100,11 @@ void add_occupancy(Study& study, u64 dynamic_shared_bytes) {
         "occupancy depends on the size of a group; give it with --threads");
     return;
   }
+  if (dynamic_shared_bytes != 0) {
+    inspection.caveats.push_back(fmt::format(
+        "occupancy also counts {} bytes of dynamic shared memory, which its launch adds",
+        dynamic_shared_bytes));
+  }
   const Dim3 threads = *inspection.threads;
   const AmdResources amd = resources.amd.value_or(AmdResources{});
   try {

@@ -15,6 +15,8 @@ Ratio beside_median(const Row& row) {
   return standing["ratio"].within(standing["interval"]);
 }
 
+std::string work_and_device(const Row& row) { return row.title() + ", " + row.device; }
+
 std::map<u64, const Row*> lowest_of_each_rank(const RowGroup& rows) {
   std::map<u64, const Row*> lowest;
   for (const Row* row : rows) {
@@ -40,11 +42,13 @@ Html fleet_section(const Field& document, const RowGroup& rows) {
     Bar& bar = bars.emplace_back(Bar{fmt::format("rank {} on {}", number, rank["host"].text()),
                                      verdict_badge(verdict == "ok" ? "" : verdict)});
     cells.push_back({std::to_string(number), rank["host"].text(), rank["device"].text_or_empty(),
-                     verdict_badge(verdict), found != lowest.end() ? found->second->title() : "",
+                     verdict_badge(verdict),
+                     found != lowest.end() ? work_and_device(*found->second) : "",
                      rank["note"].text_or_empty()});
     if (found == lowest.end() || verdict == "wrong" || verdict == "failed") continue;
     bar.end = beside_median(*found->second);
-    bar.paint = verdict == "slow" ? Paint::fault : found->second->paint();
+    // Not in its API's colour, which would make a sound rank stand out.
+    bar.paint = verdict == "slow" ? Paint::fault : Paint::reference;
     bar.text += " " + tag("b", typeset_ratio(bar.end->value));
   }
   const double slow_by = fleet["slow_by"].amount();

@@ -26,6 +26,7 @@ OUR_ATTRIBUTES = {
 FIGURES = """[...document.querySelectorAll("figure")].map(figure => {
   const all = (selector, within = figure) => [...within.querySelectorAll(selector)];
   const ends = line => line && [line.x1.baseVal.value, line.x2.baseVal.value];
+  const colour = line => line && getComputedStyle(line).stroke;
   const ticks = (side, axis) => all(side).map(t => [t[axis].baseVal[0].value, t.textContent]);
   const plot = figure.querySelector(".plot > svg")?.getBoundingClientRect();
   const at = mark => {
@@ -40,6 +41,7 @@ FIGURES = """[...document.querySelectorAll("figure")].map(figure => {
       label: label.textContent,
       text: label.nextSibling.textContent.trim(),
       ends: ends(label.nextSibling.nextSibling.querySelector(".bar")),
+      colour: colour(label.nextSibling.nextSibling.querySelector(".bar")),
       whisker: ends(label.nextSibling.nextSibling.querySelector(".whisker")),
     })),
     x: ticks(".below", "x"),

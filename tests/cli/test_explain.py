@@ -42,6 +42,7 @@ def test_occupancy_counts_dynamic_shared_memory_and_says_what_would_raise_it(iso
     write(isotach, k_cu=cuda(DOUBLE))
     text = isotach.text("explain", "k.cu", *HOPPER, "--threads", 128, "--shared", "100*1024")
     assert "12.5% (shared)" in text
+    assert "102400 bytes of dynamic shared memory" in text
 
 
 def test_occupancy_waits_for_the_size_of_a_group(isotach):

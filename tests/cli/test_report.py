@@ -372,6 +372,16 @@ def test_a_fleet_shows_its_slow_and_wrong_ranks(show):
     assert (wrong["text"], wrong["ends"]) == ("wrong", None)
 
 
+def test_a_sound_rank_looks_the_same_whichever_api_it_is_lowest_on(show):
+    document = fleet()
+    document["ranks"][1]["verdict"] = "ok"
+    document["devices"][1]["id"] = document["results"][1]["device"] = "vulkan:0"
+    page = show(document)
+    first, second, _ = figures(page, "The fleet")[0]["bars"]
+    assert first["colour"] == second["colour"]
+    assert "NN row, vulkan:0" in text_of(page)
+
+
 def test_a_count_has_a_page(isotach):
     (isotach.folder / "k.comp").write_text(glsl(DOUBLE))
     page = isotach.text("tune", "k.comp", "--param", "A=1,2,3", "--count", "--html", "-")
