@@ -119,9 +119,10 @@ Html vendor_section(const RowGroup& rows) {
     if (has_any_run(family)) figures += family_figures(family);
   }
   return section("APIs against the vendor",
-                 "Longer is faster. The dashed line is the baseline, timed in the same rounds: the "
-                 "vendor's library for GEMM, the driver's copy for STREAM, and float4 for vector "
-                 "maths. Ratios to it are in bold, and a whisker is a 99% interval.",
+                 "Longer is faster. Ratios in bold are to the baseline, timed in the same rounds: "
+                 "the vendor's library for GEMM, the driver's copy for STREAM, and float4 for "
+                 "vector maths. A dashed line marks it where the bars share one, and a whisker is "
+                 "a 99% interval.",
                  gallery(figures));
 }
 
